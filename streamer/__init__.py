@@ -1,0 +1,1 @@
+"""The service: reviews in from Kafka, labelled events out."""
