@@ -1,0 +1,210 @@
+"""Reading one topic's committed records, alone or as a member of a group."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
+from typing import Any, Self
+
+import structlog
+from kafka import KafkaConsumer, TopicPartition, errors
+from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
+from kafka.structs import MemberState, OffsetAndMetadata
+
+from streamer import metrics
+from streamer.broker.connection import connect, translated
+from streamer.broker.topics import Topics
+from streamer.broker.unpacking import forgive_unreadable_records
+from streamer.errors import BrokerError
+from streamer.records import Record
+from streamer.settings import Settings
+
+log = structlog.get_logger()
+
+BATCH_RECORDS = 500
+BATCH_BYTES = 400_000  # Four of the longest reviews: seconds of work, far inside the poll interval.
+_CHECK_SECONDS = 2
+_JOIN_SECONDS = 15
+_ANSWER_MS = 10_000
+
+_CONFIG: dict[str, Any] = {
+    "allow_auto_create_topics": False,
+    "auto_offset_reset": "none",  # A silent reset would hide a gap.
+    "check_crcs": False,
+    "enable_auto_commit": False,
+    "fetch_max_bytes": 8 * 2**20,
+    "heartbeat_interval_ms": 1000,
+    "isolation_level": "read_committed",
+    "max_poll_records": BATCH_RECORDS,
+    "metadata_max_age_ms": 10_000,  # How soon a group notices new partitions.
+    "metrics_enabled": False,
+    "partition_assignment_strategy": [CooperativeStickyAssignor],
+    "session_timeout_ms": 10_000,
+}
+
+
+class Reader:
+    """With a `group`, reads its share from the group's offsets; without, every partition from `starts`.
+
+    A partition with no offset is read from its earliest record.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        topic: str,
+        *,
+        group: str | None = None,
+        starts: Mapping[int, int] | None = None,
+    ) -> None:
+        forgive_unreadable_records()
+        self.topic = topic
+        self._group = group
+        self._checked = time.monotonic()
+        with ExitStack() as stack, translated():
+            self._topics = stack.enter_context(Topics(settings))
+            self.topic_id, self._partitions = self._topics.describe(topic)
+            self._consumer = connect(KafkaConsumer, settings, group_id=group, **_CONFIG)
+            stack.callback(self._close_consumer)
+            if group:
+                self._consumer.subscribe([topic])
+            else:
+                self._assign_all(starts or {})
+            self._clients = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._clients.close()
+
+    def poll(self, seconds: float = 0.5) -> list[Record]:
+        """The next batch, in each partition's order, or nothing after `seconds`."""
+        with translated():
+            records = self._within_budget(self._fetch(seconds))
+        if (records and not self._group) or time.monotonic() - self._checked > _CHECK_SECONDS:
+            self.check_topic()
+        return records
+
+    def check_topic(self) -> None:
+        """Raise if the topic was deleted: fetches go by name, so old offsets would pass in a new one."""
+        topic = self._topics.find(self.topic)
+        self._checked = time.monotonic()
+        if topic is None or topic.id != self.topic_id:
+            metrics.GAPS.labels(self.topic).inc()
+            log.error("gap: the topic was deleted, with any records not yet read", topic=self.topic)
+            raise BrokerError(f"The topic {self.topic} was deleted.")
+        if topic.partitions > self._partitions and not self._group:
+            self._partitions = topic.partitions
+            with translated():
+                self._assign_all(self.positions())
+
+    def seek(self, partition: int, offset: int) -> None:
+        self._consumer.seek(TopicPartition(self.topic, partition), offset)
+
+    def positions(self) -> dict[int, int]:
+        """The next offset to read, past any commit marker, for each partition of ours that has one."""
+        # The public position() blocks, or raises, while any other partition is still without one.
+        states = dict(self._consumer._subscription.assignment)  # type: ignore[attr-defined]
+        return {part.partition: state.position.offset for part, state in states.items() if state.position}
+
+    def beginnings(self) -> dict[int, int]:
+        with translated():
+            found = self._consumer.beginning_offsets(list(self._consumer.assignment()), _ANSWER_MS)
+        return {part.partition: offset for part, offset in found.items()}
+
+    def ends(self) -> dict[int, int]:
+        """For each partition of ours, the offset after the last one that can be read now."""
+        with translated():
+            found = self._consumer.end_offsets(list(self._consumer.assignment()), _ANSWER_MS)
+        return {part.partition: offset for part, offset in found.items()}
+
+    def reached(self, ends: Mapping[int, int]) -> bool:
+        positions = self.positions()
+        return all(positions.get(partition, 0) >= end for partition, end in ends.items())
+
+    def membership(self) -> Any:
+        """Who we are in the group at this moment, or None unless we are a settled member."""
+        member = self._consumer.group_metadata()
+        return member if member.state == MemberState.STABLE else None
+
+    def commit(self, offsets: Mapping[TopicPartition, OffsetAndMetadata]) -> None:
+        with translated():
+            self._consumer.commit(dict(offsets), timeout_ms=_ANSWER_MS)
+
+    def _fetch(self, seconds: float) -> list[Record]:
+        deadline = time.monotonic() + _JOIN_SECONDS
+        while True:
+            try:
+                batches = self._consumer.poll(timeout_ms=int(seconds * 1000))
+            except errors.NoOffsetForPartitionError as error:
+                self._consumer.seek_to_beginning(*error.args[0])
+                continue
+            except errors.OffsetOutOfRangeError as error:
+                self._skip_gaps(error.args[0])
+                continue
+            except errors.LogTruncationError as error:
+                self._follow_truncation(error.divergent_offsets)
+                continue
+            # A join that completes between two polls is thrown away, so do not pause during one.
+            joining = self._consumer.group_metadata().state == MemberState.REBALANCING
+            if batches or not joining or time.monotonic() > deadline:
+                return [_record(each) for batch in batches.values() for each in batch]
+
+    def _within_budget(self, records: list[Record]) -> list[Record]:
+        size = 0
+        for index, record in enumerate(records):
+            if size > BATCH_BYTES:
+                firsts = {each.partition: each.offset for each in reversed(records[index:])}
+                for partition, offset in firsts.items():
+                    self.seek(partition, offset)
+                return records[:index]
+            size += len(record.value or b"")
+        return records
+
+    def _skip_gaps(self, wanted: Mapping[TopicPartition, int]) -> None:
+        for part, earliest in self._consumer.beginning_offsets(list(wanted), _ANSWER_MS).items():
+            self._report_gap(part, wanted[part], earliest)
+
+    def _follow_truncation(self, diverged: Mapping[TopicPartition, OffsetAndMetadata | None]) -> None:
+        self.check_topic()
+        positions, beginnings = self.positions(), self.beginnings()
+        for part, at in diverged.items():
+            self._report_gap(part, positions[part.partition], at.offset if at else beginnings[part.partition])
+
+    def _report_gap(self, part: TopicPartition, wanted: int, resumed: int) -> None:
+        metrics.GAPS.labels(self.topic).inc()
+        metrics.GAP_OFFSETS.labels(self.topic).inc(max(resumed - wanted, 0))
+        log.error(
+            "gap: Kafka no longer holds the next offset",
+            topic=self.topic,
+            partition=part.partition,
+            wanted=wanted,
+            resumed=resumed,
+        )
+        self.seek(part.partition, resumed)
+
+    def _assign_all(self, starts: Mapping[int, int]) -> None:
+        self._consumer.assign([TopicPartition(self.topic, each) for each in range(self._partitions)])
+        for partition, earliest in self.beginnings().items():
+            self.seek(partition, starts.get(partition, earliest))
+
+    def _close_consumer(self) -> None:
+        with suppress(errors.KafkaError):
+            self._consumer.close(autocommit=False, timeout_ms=2000)
+
+
+def read_to_end(settings: Settings, topic: str, starts: Mapping[int, int] | None = None) -> Iterator[Record]:
+    """Every committed record that the topic holds now."""
+    with Reader(settings, topic, starts=starts) as reader:
+        ends = reader.ends()
+        while not reader.reached(ends):
+            yield from (each for each in reader.poll(0.1) if each.offset < ends.get(each.partition, 0))
+
+
+def _record(raw: Any) -> Record:
+    # The producer rejects a null header value, so it is made empty on the way in.
+    headers = [(name, value or b"") for name, value in raw.headers] if raw.headers else ()
+    return Record(raw.topic, raw.partition, raw.offset, raw.timestamp, raw.key, raw.value, headers)
