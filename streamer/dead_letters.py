@@ -36,7 +36,7 @@ def dead_letter(record: Record, problem: BadRecord, topic: str, fits: Callable[[
         TOPIC: record.topic,
         PARTITION: record.partition,
         OFFSET: record.offset,
-        TIMESTAMP: record.timestamp,
+        TIMESTAMP: first_timestamp(record),
     }
     headers = [(name, str(value).encode(errors="replace")) for name, value in facts.items()]
     whole = Message(
@@ -65,3 +65,9 @@ def read_dead_letter(record: Record) -> DeadLetter | None:
 def own_headers(record: Record) -> Headers:
     """The headers that the record's producer gave it."""
     return [each for each in record.headers if not each[0].startswith(PREFIX)] if record.headers else ()
+
+
+def first_timestamp(record: Record) -> int:
+    """The record's timestamp or, if it is a replay, that of its first arrival."""
+    carried = record.header(TIMESTAMP)
+    return int(carried) if carried and carried.isdigit() and len(carried) < 20 else record.timestamp

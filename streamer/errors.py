@@ -11,6 +11,14 @@ class BrokerError(AbsaError):
     """Kafka failed in a way that may pass. The client that raised it must be closed and made anew."""
 
 
+class StoreError(AbsaError):
+    """Redis failed. Tagging goes on without it."""
+
+
+class StoreRefused(StoreError):
+    """Redis and our credentials or certificates do not agree. At start-up, that is a wrong setting."""
+
+
 class BadRecord(AbsaError):
     """A record that becomes a dead letter. `reason` is one of a few fixed words; the message is the detail.
 

@@ -12,6 +12,7 @@ from absa_model.errors import DataError
 from absa_model.files.fields import MISSING, NO_FIELD, as_text, look_up
 from absa_model.files.times import parse_time
 from absa_model.labels import MAX_CHARACTERS, Aspect, Category, Labels, Status
+from streamer.dead_letters import first_timestamp
 from streamer.errors import BadRecord
 from streamer.payload import decode_object
 from streamer.records import Record
@@ -90,7 +91,9 @@ class ReviewDecoder:
         fields = decode_object(record)
         text = self._text(fields)
         identifier = as_text(_scalar(fields, self._id_field, "id")) or record.place
-        return Review(identifier, text, self._time(fields) or _stamp(record), self._meta(fields))
+        return Review(
+            identifier, text, self._time(fields) or _stamp(first_timestamp(record)), self._meta(fields)
+        )
 
     def _text(self, fields: dict[str, Any]) -> str:
         name = self._text_field
@@ -132,10 +135,10 @@ def _scalar(fields: dict[str, Any], name: str, role: str) -> object:
     return value
 
 
-def _stamp(record: Record) -> datetime:
+def _stamp(milliseconds: int) -> datetime:
     """A producer may leave the timestamp out (-1) or set it to anything; then the present serves."""
-    usable = 0 <= record.timestamp < 1e14
-    return datetime.fromtimestamp(record.timestamp / 1000, UTC) if usable else datetime.now(UTC)
+    usable = 0 <= milliseconds < 1e14
+    return datetime.fromtimestamp(milliseconds / 1000, UTC) if usable else datetime.now(UTC)
 
 
 def _kind(value: object) -> str:

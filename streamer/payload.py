@@ -19,7 +19,7 @@ def decode_object(record: Record) -> dict[str, Any]:
     value = record.value
     if record.header(UNREADABLE) is not None:
         if value is None and record.key is None:
-            raise BadRecord("damaged_batch", "Kafka's copy failed its checksum or could not be unpacked.")
+            raise BadRecord("damaged_batch", "Its Kafka batch is corrupt, or too large once decompressed.")
         raise BadRecord("bad_header", "A header's name is not UTF-8. A replay leaves that header out.")
     if not value:
         raise BadRecord("empty_record", f"The record has no value, and is not a keyed tombstone. {_WANTED}")

@@ -1,6 +1,7 @@
 """Every setting, declared once. Flags, `ABSA_` variables and the settings page are made from this class."""
 
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 import click
@@ -97,6 +98,18 @@ class Settings:
 
     refresh_seconds: float = setting("learning", 60.0, "Time between the learner's refreshes.", SECONDS)
 
+    dashboard_host: str = setting(
+        "dashboard", "127.0.0.1", "The dashboard's address. Any but loopback needs --dashboard-token."
+    )
+    dashboard_port: int = setting("dashboard", 8050, "Its port; 0 takes any free one.", PORT)
+    dashboard_token: str | None = setting(
+        "dashboard", None, "What a visitor signs in with: 16 characters or more.", secret=True
+    )
+    dashboard_reviews: int = setting(
+        "dashboard", 1_000_000, "How many of the newest reviews it keeps.", click.IntRange(1, 20_000_000)
+    )
+    dashboard_product_field: str = setting("dashboard", "product", "The field of `meta` with the product.")
+
     log_level: str = setting(
         "logs",
         "info",
@@ -116,6 +129,14 @@ class Settings:
             raise SettingsError("The input, output, feedback and dead topics need four different names.")
         if not self.group:
             raise SettingsError("--group cannot be empty.")
+
+    def environment(self) -> dict[str, str]:
+        """An environment for a child `absa` process: ours, with these settings as its only variables."""
+        variables = {name: value for name, value in os.environ.items() if not name.startswith("ABSA_")}
+        for each in fields(self):
+            if (value := getattr(self, each.name)) != each.default:
+                variables[variable(each.name)] = " ".join(value) if isinstance(value, tuple) else str(value)
+        return variables
 
     @property
     def meta_names(self) -> list[str]:

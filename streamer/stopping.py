@@ -1,7 +1,11 @@
-"""Turns Ctrl-C and SIGTERM into a request to finish the work in hand."""
+"""Jobs that stop together: on Ctrl-C or SIGTERM, or when one of them ends."""
 
 import signal
 import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+
+Job = Callable[[threading.Event], None]
 
 
 def stop_on_signals() -> threading.Event:
@@ -16,3 +20,13 @@ def stop_on_signals() -> threading.Event:
     signal.signal(signal.SIGINT, request)
     signal.signal(signal.SIGTERM, request)
     return stop
+
+
+def run_together(jobs: Sequence[Job], stop: threading.Event) -> None:
+    """The first job to end stops the rest, and its error is raised."""
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        running = [pool.submit(job, stop) for job in jobs]
+        wait(running, return_when=FIRST_COMPLETED)
+        stop.set()
+    for job in running:
+        job.result()

@@ -1,6 +1,5 @@
 """Fixtures for real servers: one Kafka and one Redis per session, with fresh names for each test."""
 
-import os
 import re
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import urllib.error
 import urllib.request
 import uuid
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -20,7 +19,7 @@ from streamer.local.kafka_server import KafkaServer
 from streamer.local.process import Child, free_port
 from streamer.local.redis_server import RedisServer
 from streamer.records import Message
-from streamer.settings import Settings, variable
+from streamer.settings import Settings
 
 ABSA = [sys.executable, "-m", "streamer"]
 PATIENCE = 120
@@ -35,20 +34,11 @@ def wait_for(condition, what="the condition", seconds=PATIENCE):
     return value
 
 
-def environment(settings):
-    """This process's environment, with `settings` as its only ABSA_ variables."""
-    variables = {name: value for name, value in os.environ.items() if not name.startswith("ABSA_")}
-    for each in fields(settings):
-        if (value := getattr(settings, each.name)) != each.default:
-            variables[variable(each.name)] = " ".join(value) if isinstance(value, tuple) else str(value)
-    return variables
-
-
 def absa(settings, *arguments, **options):
     """Run a command to its end."""
     command = [*ABSA, *map(str, arguments)]
     return subprocess.run(
-        command, env=environment(settings), capture_output=True, text=True, timeout=240, **options
+        command, env=settings.environment(), capture_output=True, text=True, timeout=240, **options
     )
 
 
@@ -75,12 +65,11 @@ def drain(reader):
         yield from records
 
 
-class Worker(Child):
-    """An `absa run` process."""
+class Endpoint:
+    """A port on loopback that speaks HTTP."""
 
-    def __init__(self, settings, log):
-        self.port = free_port()
-        super().__init__([*ABSA, "run"], log, environment(replace(settings, metrics_port=self.port)))
+    def __init__(self, port):
+        self.port = port
 
     def get(self, path):
         """The status and body of a GET, or (0, "") while nothing listens."""
@@ -92,11 +81,6 @@ class Worker(Child):
         except OSError:
             return 0, ""
 
-    def wait_ready(self):
-        wait_for(lambda: self.exit_code is not None or self.get("/readyz")[0] == 200, "the worker")
-        assert self.exit_code is None, self.output()
-        return self
-
     def metric(self, name, /, **labels):
         """The sum of the matching samples, or None if there are none."""
         values = [
@@ -106,6 +90,21 @@ class Worker(Child):
             if sample.name == name and labels.items() <= sample.labels.items()
         ]
         return sum(values) if values else None
+
+
+class Worker(Child, Endpoint):
+    """An `absa run` process."""
+
+    def __init__(self, settings, log, arguments=()):
+        self.port = free_port()
+        super().__init__(
+            [*ABSA, "run", *arguments], log, replace(settings, metrics_port=self.port).environment()
+        )
+
+    def wait_ready(self):
+        wait_for(lambda: self.exit_code is not None or self.get("/readyz")[0] == 200, "the worker")
+        assert self.exit_code is None, self.output()
+        return self
 
     def output(self):
         return self.log.read_text()
@@ -159,9 +158,9 @@ def start_worker(tmp_path):
     """start_worker(settings, ready=True, **changes): an `absa run` that is stopped after the test."""
     with ExitStack() as stack:
 
-        def start(settings, ready=True, **changes):
+        def start(settings, ready=True, arguments=(), **changes):
             log = tmp_path / f"worker-{uuid.uuid4().hex[:6]}.log"
-            worker = stack.enter_context(Worker(replace(settings, **changes), log))
+            worker = stack.enter_context(Worker(replace(settings, **changes), log, arguments))
             stack.callback(lambda: print(worker.output()))  # Shown when the test fails.
             return worker.wait_ready() if ready else worker
 

@@ -5,12 +5,14 @@ import logging
 import ssl
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
 import structlog
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+from kafka.net.compat import KafkaNetClient
 
+from absa_model.errors import AbsaError
 from streamer import metrics
 from streamer.errors import BrokerError, SettingsError
 from streamer.settings import Settings
@@ -26,6 +28,13 @@ _RESERVED = {
     *("enable_auto_commit", "auto_offset_reset", "isolation_level", "partition_assignment_strategy"),
     *("key_serializer", "value_serializer", "key_deserializer", "value_deserializer"),
 }
+# A broker that rejects a login or a certificate often just hangs up.
+_ALSO_CHECK = {
+    "PLAINTEXT": "and --kafka-protocol, or start a broker with `absa local`",
+    "SSL": "--kafka-ca-file, and whether the broker wants --kafka-cert-file",
+    "SASL_PLAINTEXT": "--kafka-mechanism, --kafka-username and --kafka-password",
+    "SASL_SSL": "--kafka-ca-file, --kafka-mechanism, --kafka-username and --kafka-password",
+}
 
 
 class _LastComplaint(logging.Handler):
@@ -37,27 +46,41 @@ class _LastComplaint(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         for argument in record.args or ():
-            if isinstance(argument, Exception):
+            if isinstance(argument, Exception) and not isinstance(argument, errors.KafkaTimeoutError):
                 self.cause = " ".join(str(argument).split())
 
 
 def connect(kind: type[Client], settings: Settings, **config: Any) -> Client:
     """A connected client: our settings, then `config`, then what the user passes through."""
     passed = {name: value for name, value in _passed_through(settings) if name in kind.DEFAULT_CONFIG}
-    complaint = _LastComplaint()
-    logging.getLogger("kafka.net").addHandler(complaint)
+    config = _shared_config(settings) | config | passed
+    with _complaints() as complaint, ExitStack() as on_failure:
+
+        def network(**options: Any) -> Any:
+            """A client that fails to connect would leave this open, with its thread and sockets."""
+            return on_failure.enter_context(closing(KafkaNetClient(**options)))
+
+        try:
+            client = kind(**config, kafka_client=network)
+        except (errors.KafkaConfigurationError, ValueError, TypeError) as error:
+            raise SettingsError(f"Check --kafka-bootstrap and --kafka-option: {error}") from error
+        except errors.KafkaError as error:
+            raise BrokerError(
+                f"Cannot reach Kafka at {settings.kafka_bootstrap} over {settings.kafka_protocol} "
+                f"({complaint.cause}). Check --kafka-bootstrap, {_ALSO_CHECK[settings.kafka_protocol]}."
+            ) from error
+        on_failure.pop_all()
+    return client
+
+
+@contextmanager
+def _complaints() -> Iterator[_LastComplaint]:
+    handler, logger = _LastComplaint(), logging.getLogger("kafka.net")
+    logger.addHandler(handler)
     try:
-        return kind(**_shared_config(settings) | config | passed)
-    except (errors.KafkaConfigurationError, ValueError, TypeError) as error:
-        raise SettingsError(f"Check --kafka-bootstrap and --kafka-option: {error}") from error
-    except errors.KafkaError as error:
-        raise BrokerError(
-            f"Cannot reach Kafka at {settings.kafka_bootstrap} over {settings.kafka_protocol} "
-            f"({complaint.cause}). Check --kafka-bootstrap and the other --kafka-* settings, "
-            "or start a broker with `absa local`."
-        ) from error
+        yield handler
     finally:
-        logging.getLogger("kafka.net").removeHandler(complaint)
+        logger.removeHandler(handler)
 
 
 @contextmanager
@@ -66,8 +89,11 @@ def translated() -> Iterator[None]:
         yield
     except errors.AuthorizationError as error:
         raise SettingsError(f"Kafka denied access ({error}). Grant this user the missing ACL.") from error
-    except (errors.KafkaError, OSError) as error:
-        raise BrokerError(f"Kafka failed: {error}") from error
+    except AbsaError:
+        raise
+    except Exception as error:  # Under faults the client raises plain errors as well as its own.
+        cause = error if isinstance(error, errors.KafkaError) else repr(error)
+        raise BrokerError(f"Kafka failed: {cause}") from error
 
 
 def keep_connected(session: Callable[[], None], stop: threading.Event) -> None:

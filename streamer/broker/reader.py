@@ -1,7 +1,7 @@
 """Reading one topic's committed records, alone or as a member of a group."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from typing import Any, Self
 
@@ -104,6 +104,10 @@ class Reader:
     def seek(self, partition: int, offset: int) -> None:
         self._consumer.seek(TopicPartition(self.topic, partition), offset)
 
+    def seek_to_end(self) -> None:
+        for partition, end in self.ends().items():
+            self.seek(partition, end)
+
     def positions(self) -> dict[int, int]:
         """The next offset to read, past any commit marker, for each partition of ours that has one."""
         # The public position() blocks, or raises, while any other partition is still without one.
@@ -111,15 +115,11 @@ class Reader:
         return {part.partition: state.position.offset for part, state in states.items() if state.position}
 
     def beginnings(self) -> dict[int, int]:
-        with translated():
-            found = self._consumer.beginning_offsets(list(self._consumer.assignment()), _ANSWER_MS)
-        return {part.partition: offset for part, offset in found.items()}
+        return self._look_up(self._consumer.beginning_offsets)
 
     def ends(self) -> dict[int, int]:
         """For each partition of ours, the offset after the last one that can be read now."""
-        with translated():
-            found = self._consumer.end_offsets(list(self._consumer.assignment()), _ANSWER_MS)
-        return {part.partition: offset for part, offset in found.items()}
+        return self._look_up(self._consumer.end_offsets)
 
     def reached(self, ends: Mapping[int, int]) -> bool:
         positions = self.positions()
@@ -133,6 +133,16 @@ class Reader:
     def commit(self, offsets: Mapping[TopicPartition, OffsetAndMetadata]) -> None:
         with translated():
             self._consumer.commit(dict(offsets), timeout_ms=_ANSWER_MS)
+
+    def _look_up(self, ask: Callable[..., dict[TopicPartition, int]]) -> dict[int, int]:
+        deadline = time.monotonic() + _ANSWER_MS / 1000
+        with translated():
+            while time.monotonic() < deadline:
+                with suppress(KeyError):  # The client's way to say that a partition has no leader yet.
+                    found = ask(list(self._consumer.assignment()), _ANSWER_MS)
+                    return {part.partition: offset for part, offset in found.items()}
+                time.sleep(0.1)
+        raise BrokerError(f"A partition of {self.topic} has no leader.")
 
     def _fetch(self, seconds: float) -> list[Record]:
         deadline = time.monotonic() + _JOIN_SECONDS
@@ -165,14 +175,17 @@ class Reader:
         return records
 
     def _skip_gaps(self, wanted: Mapping[TopicPartition, int]) -> None:
-        for part, earliest in self._consumer.beginning_offsets(list(wanted), _ANSWER_MS).items():
-            self._report_gap(part, wanted[part], earliest)
+        self.check_topic()
+        beginnings = self.beginnings()
+        for part, offset in wanted.items():
+            self._report_gap(part, offset, beginnings[part.partition])
 
     def _follow_truncation(self, diverged: Mapping[TopicPartition, OffsetAndMetadata | None]) -> None:
         self.check_topic()
         positions, beginnings = self.positions(), self.beginnings()
         for part, at in diverged.items():
-            self._report_gap(part, positions[part.partition], at.offset if at else beginnings[part.partition])
+            resumed = at.offset if at and at.offset else beginnings[part.partition]
+            self._report_gap(part, positions[part.partition], resumed)
 
     def _report_gap(self, part: TopicPartition, wanted: int, resumed: int) -> None:
         metrics.GAPS.labels(self.topic).inc()

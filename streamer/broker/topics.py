@@ -81,9 +81,13 @@ class Topics:
             self._admin.wait_for_topics([name], timeout_ms=30_000)
 
 
-def create_service_topics(settings: Settings) -> None:
+def create_service_topics(settings: Settings, only: str | None = None) -> None:
+    wanted = {
+        settings.input_topic: (settings.partitions, {}),
+        settings.output_topic: (settings.partitions, {}),
+        settings.feedback_topic: (1, COMPACTED),
+        settings.dead_topic: (1, {}),
+    }
     with Topics(settings) as topics:
-        topics.create(settings.input_topic, settings.partitions)
-        topics.create(settings.output_topic, settings.partitions)
-        topics.create(settings.feedback_topic, config=COMPACTED)
-        topics.create(settings.dead_topic)
+        for name in [only] if only else wanted:
+            topics.create(name, *wanted[name])

@@ -4,13 +4,29 @@ Left alone, it raises at such a record and can never reach those behind it in th
 record comes through with an `UNREADABLE` header instead, and so becomes a dead letter.
 """
 
-from collections.abc import Iterator
+import gzip
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from io import BytesIO
 from typing import Any
 
+import lz4.frame
+import zstandard
 from kafka.record import memory_records
 from kafka.record.default_records import DefaultRecord, DefaultRecordBatch
 
 from streamer.records import UNREADABLE
+
+MAX_BATCH_BYTES = 32 * 2**20
+
+# These can expand a megabyte to gigabytes, and the client reads them without bound. Snappy cannot.
+_STREAMS: dict[int, Callable[[BytesIO], Any]] = {
+    DefaultRecordBatch.CODEC_GZIP: gzip.open,
+    DefaultRecordBatch.CODEC_LZ4: lz4.frame.open,
+    DefaultRecordBatch.CODEC_ZSTD: lambda packed: zstandard.ZstdDecompressor().stream_reader(
+        packed, read_across_frames=True
+    ),
+}
 
 
 class _ForgivingBuffer(bytearray):
@@ -29,17 +45,30 @@ class _ForgivingBuffer(bytearray):
 
 class _ForgivingBatch(DefaultRecordBatch):
     _buffer: bytearray
+    _pos: int
+    _decompressed: bool
 
-    def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
-        try:
-            if self.validate_crc():
+    def __iter__(self) -> Iterator[Any]:
+        # The header itself may be damaged, so its count is trusted no further than the batch's size.
+        offsets = range(
+            self.base_offset, self.base_offset + min(self.last_offset_delta + 1, len(self._buffer))
+        )
+        with suppress(Exception):  # Each codec has errors of its own.
+            if self.validate_crc() and self._expand():
                 super().__iter__()
                 return iter(list(iter(self.__next__, None)))
-        except Exception:  # Each codec has errors of its own.
-            pass
-        # The header itself may be damaged, so its count is trusted no further than the batch's size.
-        count = min(self.last_offset_delta + 1, len(self._buffer))
-        return (self._stand_in(self.base_offset + index) for index in range(max(count, 1)))
+        return map(self._stand_in, offsets or [self.base_offset])
+
+    def _expand(self) -> bool:
+        if stream := _STREAMS.get(self.compression_type):
+            plain = bytearray()
+            with stream(BytesIO(self._buffer[self._pos :])) as reader:
+                while chunk := reader.read(2**18):
+                    plain += chunk
+                    if len(plain) > MAX_BATCH_BYTES:
+                        return False
+            self._buffer, self._pos, self._decompressed = plain, 0, True
+        return True
 
     def _read_msg(self) -> Any:
         try:

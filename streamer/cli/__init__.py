@@ -13,6 +13,12 @@ COMMANDS = {
     "local": "Run Apache Kafka and Redis on this machine.",
     "run": "Run the service: reviews in from Kafka, labelled events out.",
     "send": "Publish a file's rows as reviews or as feedback.",
+    "dashboard": "Serve a live page of what reviewers say, where labels can be corrected.",
+    "tag": "Label a file or a text, with no services.",
+    "train": "Make a model from labelled reviews, or from a few words per category.",
+    "evaluate": "Score a model on labelled reviews.",
+    "discover": "Propose categories from unlabelled reviews.",
+    "model": "Explain a label; list, publish, roll back or export versions.",
     "dead-letters": "List or replay the records that could not be used.",
 }
 

@@ -38,7 +38,7 @@ def command(settings: Settings, folder: Path | None, kafka_port: int, redis_port
     structlog.get_logger().info("starting Kafka and Redis", data=str(folder))
     with local_servers(folder, kafka_port, redis_port) as servers:
         stop = stop_on_signals()
-        click.echo(f"ABSA_KAFKA_BOOTSTRAP={servers.kafka.bootstrap}\nABSA_REDIS_URL={servers.redis.url}")
+        click.echo(servers.variables())
         structlog.get_logger().info("ready; Ctrl-C stops both")
         while not stop.wait(0.5):
             for server in servers:

@@ -16,6 +16,10 @@ class Servers(NamedTuple):
     kafka: KafkaServer
     redis: RedisServer
 
+    def variables(self) -> str:
+        """The settings that reach them, as lines for a shell."""
+        return f"ABSA_KAFKA_BOOTSTRAP={self.kafka.bootstrap}\nABSA_REDIS_URL={self.redis.url}"
+
 
 @contextmanager
 def local_servers(folder: Path, kafka_port: int = 0, redis_port: int = 0) -> Iterator[Servers]:

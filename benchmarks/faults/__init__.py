@@ -1,0 +1,1 @@
+"""Sends numbered reviews and feedback through real servers, injects faults, and audits what came out."""

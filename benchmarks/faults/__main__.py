@@ -1,0 +1,36 @@
+"""python -m benchmarks.faults FOLDER"""
+
+import json
+import random
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from benchmarks.faults.injections import MIX
+from benchmarks.faults.run import run
+from streamer import logs
+from streamer.settings import Settings
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--seed", default=0, show_default=True)
+@click.option("--only", multiple=True, type=click.Choice(list(MIX)), help="Just these faults, in this order.")
+@click.option(
+    "--guarantee", default="exactly-once", help="With at-least-once, the audit should find doubles."
+)
+def main(folder, seed, only, guarantee):
+    """Inject 200 faults into three brokers, Redis and three workers. Data and logs stay in a new FOLDER."""
+    if folder.exists():
+        raise click.UsageError(f"{folder} exists; name a new folder.")
+    logs.configure(Settings())
+    plan = list(Counter(MIX).elements())
+    random.Random(seed).shuffle(plan)
+    report = run(folder, only or plan, seed=seed, guarantee=guarantee)
+    print(json.dumps(report, indent=2))
+    sys.exit(any(report["breaches"].values()))
+
+
+main()

@@ -1,0 +1,1 @@
+"""`absa demo`: its sample reviews, and its account of what was labelled."""
