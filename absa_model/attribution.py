@@ -1,0 +1,106 @@
+"""Scores a batch of reviews, and gives each category of a sentence the mentions that belong to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from absa_model.analyser import Analyser, Review
+from absa_model.analysis import Sentence
+from absa_model.encoder import meanings
+from absa_model.features import keys_of
+from absa_model.matrix import Matrix
+from absa_model.mentions import Mention, Reader
+
+# A token's evidence is near 1 for a word that all but settles a category, and 0 for one that says nothing.
+_LEMMA_SCALE = 1 / 3
+_FITS = 0.15
+
+
+@dataclass(slots=True)
+class Scored:
+    """One sentence's standing with each category."""
+
+    sentence: Sentence
+    scores: list[float]
+    chosen: list[int]
+    evidence: list[list[float]]  # A list per category, with a value per token.
+    relevance: list[float]  # Each token's best evidence.
+
+
+def score(analyser: Analyser, matrix: Matrix, reviews: Sequence[Review]) -> Iterator[list[Scored]]:
+    """Yield the scored sentences of each review."""
+    sentences = [sentence for review in reviews for sentence in review.sentences]
+    if not sentences:
+        yield from ([] for _ in reviews)
+        return
+    scores = matrix.score(*analyser.features([(sentence,) for sentence in sentences]))
+    chosen = matrix.choose(scores)
+    sizes = [len(review.sentences) for review in reviews]
+    if matrix.whole_reviews:
+        whole = matrix.score(*analyser.features([review.sentences for review in reviews if review.sentences]))
+        parts = np.cumsum([size for size in sizes if size])[:-1]
+        for own, wanted, by_sentence, given in zip(
+            whole, matrix.choose(whole), np.split(scores, parts), np.split(chosen, parts), strict=True
+        ):
+            # The review's verdict stands: each of its categories goes at least to its best sentence.
+            best = by_sentence == by_sentence.max(axis=0)
+            given[:] = (given | best) & wanted
+            by_sentence[:] = np.where(best, own, np.minimum(by_sentence, own))
+
+    lemmas = keys_of((lemma for sentence in sentences for lemma in sentence.lemmas), "lemma")
+    evidence = matrix.rows(lemmas) * _LEMMA_SCALE
+    if matrix.direction:
+        evidence = evidence / 2 + matrix.direction.score_tokens(meanings(sentences))
+    columns, relevance = evidence.T.tolist(), evidence.max(axis=1).tolist()
+
+    scored = []
+    start = 0
+    for sentence, row, given in zip(sentences, scores.round(3).tolist(), chosen.tolist(), strict=True):
+        tokens = slice(start, start := start + len(sentence.words))
+        categories = [at for at, is_given in enumerate(given) if is_given]
+        scored.append(
+            Scored(sentence, row, categories, [column[tokens] for column in columns], relevance[tokens])
+        )
+    start = 0
+    for size in sizes:
+        yield scored[start : (start := start + size)]
+
+
+def attribute(reader: Reader, scored: Scored, categories: Sequence[int]) -> list[tuple[int | None, Mention]]:
+    """Share a sentence's terms among `categories`. One that gets no term is mentioned implicitly."""
+    found = [
+        (_category(scored, mention, categories), mention)
+        for mention in reader.mentions(scored.sentence, scored.relevance)
+    ]
+    named = {category for category, _ in found}
+    for category in categories:
+        if category not in named:
+            found.append((category, reader.implicit(scored.sentence, scored.evidence[category])))
+    return found
+
+
+def mentions_of(reader: Reader, review: Sequence[Scored], category: int) -> list[Mention]:
+    """What a review says of a category, taking for granted that it says something."""
+    sentences = [one for one in review if category in one.chosen]
+    return [
+        mention
+        for one in sentences or [max(review, key=lambda one: one.scores[category])]
+        for given, mention in attribute(reader, one, sorted({*one.chosen, category}))
+        if given == category
+    ]
+
+
+def _category(scored: Scored, mention: Mention, categories: Sequence[int]) -> int | None:
+    if not categories or not mention.term:
+        return None
+    start, end = mention.term
+
+    def fit(category: int) -> float:
+        # "Delicious" places a dish that was never seen before.
+        evidence = scored.evidence[category]
+        said = max([max(evidence[first:last]) for first, last in mention.opinions], default=0.0)
+        return max(evidence[start:end]) + max(said, 0.0) / 2
+
+    best, category = max([(fit(category), category) for category in categories])
+    return category if best > _FITS or max(scored.relevance[start:end]) > 2 * _FITS else None

@@ -1,0 +1,127 @@
+"""Reads terms and their opinion words off the dependency parse (TEM Journal 10(1), 82-94, 2021)."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from absa_model.analysis import Sentence
+from absa_model.mentions import Mention, Stretch
+from absa_model.published.chunks import noun_chunks, tag_patterns
+from absa_model.sentiment import clause, cues, negator, vader_leaning, valence
+
+Extractor = Callable[[Sentence], list[Stretch]]
+
+# A noun that no opinion is tied to is a term only with this much evidence for some category.
+_RELEVANT = 0.45
+# Nouns of time, amount and company, which no review is about.
+_NEVER_TERMS = frozenset(
+    """time day night evening morning afternoon week weekend month year hour minute min second today yesterday
+    monday tuesday wednesday thursday friday saturday sunday thing something anything everything nothing one
+    someone anyone everyone anybody everybody nobody lot bit couple kind sort type way part side end rest plenty
+    number half fact reason point case idea problem issue friend family wife husband boyfriend girlfriend guy
+    people person star thank thanks review life world town city notch pro con must % $ i u rs""".split()  # noqa: SIM905
+)
+# Adjectives that judge the same way in any domain are left to the lexicon; these judge nothing.
+_PLAIN_ADJECTIVES = frozenset(
+    "other own same first second last next only many more most few several such whole entire overall main".split()  # noqa: SIM905
+)
+_SUBJECTS = frozenset({"nsubj", "nsubjpass"})
+_COMPLEMENTS = frozenset({"acomp", "attr", "oprd", "advmod", "xcomp"})
+
+
+def noun_phrases(sentence: Sentence) -> list[Stretch]:
+    """Runs of nouns, such as "wine list", less opinion words that were taken for nouns."""
+    phrases = []
+    start = None
+    for at, tag in enumerate([*sentence.tags, ""]):
+        if tag.startswith("NN") and (tag.endswith("S") or abs(valence(sentence, at)) < 1.7):
+            start = at if start is None else start
+        elif start is not None:
+            if at - start > 1 or sentence.lemmas[start] not in _NEVER_TERMS:
+                phrases.append((start, at))
+            start = None
+    return phrases
+
+
+EXTRACTORS: dict[str, Extractor] = {"nouns": noun_phrases, "chunks": noun_chunks, "tags": tag_patterns}
+
+
+class Rules:
+    def __init__(self, extract: Extractor = noun_phrases) -> None:
+        self._extract = extract
+
+    def mentions(self, sentence: Sentence, relevance: Sequence[float]) -> list[Mention]:
+        terms = self._extract(sentence)
+        if not terms:
+            return []
+        children: list[list[int]] = [[] for _ in sentence.heads]
+        for token, head in enumerate(sentence.heads):
+            if head != token:
+                children[head].append(token)
+        mentions = []
+        for start, end in terms:
+            linked = sorted({at for at in _linked(sentence, children, start, end) if not start <= at < end})
+            if linked or max(relevance[start:end]) > _RELEVANT:
+                mentions.append(_mention(sentence, (start, end), linked, end - 1))
+        return mentions
+
+    def implicit(self, sentence: Sentence, evidence: Sequence[float]) -> Mention:
+        return _mention(sentence, None, [], evidence.index(max(evidence)))
+
+
+def _mention(sentence: Sentence, term: Stretch | None, linked: list[int], anchor: int) -> Mention:
+    """Judge by the linked words where the lexicon knows one, else by the whole clause."""
+    if any(valence(sentence, at) for at in linked):
+        scope: Sequence[int] = linked
+    else:
+        scope = [at for at in clause(sentence, anchor) if not (term and term[0] <= at < term[1])]
+    opinions: list[Stretch] = []
+    for at in linked or [at for at in scope if abs(valence(sentence, at)) > 1]:
+        denial = negator(sentence, at)
+        start = at if denial is None or (term and denial < term[0] < at) else denial
+        if opinions and start <= opinions[-1][1]:
+            start = opinions.pop()[0]
+        opinions.append((start, at + 1))
+    return Mention(term, opinions, vader_leaning(sentence, scope), cues(sentence, scope))
+
+
+def _linked(sentence: Sentence, children: list[list[int]], start: int, end: int) -> Iterator[int]:
+    """The opinion words that the parse ties to a term."""
+    heads, relations, tags = sentence.heads, sentence.relations, sentence.tags
+
+    def judges(at: int) -> bool:
+        adjective = tags[at].startswith("JJ") and sentence.words[at] not in _PLAIN_ADJECTIVES
+        return adjective or bool(valence(sentence, at))
+
+    def with_conjuncts(at: int) -> Iterator[int]:
+        if judges(at):
+            yield at
+        for child in children[at]:
+            owned = any(relations[one] in _SUBJECTS for one in children[child])
+            if relations[child] == "conj" and not owned and not tags[child].startswith("NN"):
+                yield from with_conjuncts(child)
+
+    def predicate(verb: int) -> Iterator[int]:
+        yield from with_conjuncts(verb)
+        for child in children[verb]:
+            if relations[child] in _COMPLEMENTS:
+                yield from with_conjuncts(child)
+                yield from (one for one in children[child] if relations[one] == "amod" and judges(one))
+
+    noun = next((at for at in range(end - 1, start, -1) if not start <= heads[at] < end), start)
+    own = [child for at in range(start, end) for child in children[at]]
+    for child in own:
+        if relations[child] == "amod":  # "great pasta"
+            yield from with_conjuncts(child)
+        elif relations[child] == "relcl":  # "pasta that was great"
+            yield from predicate(child)
+    if start and not tags[start - 1].startswith("VB") and judges(start - 1):
+        yield start - 1
+    after = end + (sentence.words[end : end + 1] in ([":"], ["-"]))
+    if after < len(tags) and relations[after] != "amod" and tags[after].startswith("JJ"):  # "Food: great"
+        yield from with_conjuncts(after)
+
+    while relations[noun] == "conj" and tags[heads[noun]].startswith("NN"):  # "pasta and wine were great"
+        noun = heads[noun]
+    if relations[noun] in _SUBJECTS:  # "the pasta was great"
+        yield from predicate(heads[noun])
+    elif relations[noun] == "dobj" and valence(sentence, heads[noun]):  # "loved the pasta"
+        yield heads[noun]

@@ -1,0 +1,1 @@
+"""What rebuilds each shipped model from the public data."""
