@@ -1,6 +1,7 @@
 """The part of a model that never changes live: from texts to analysed sentences and their features."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,6 +43,7 @@ class Analyser:
         self.encoder = Encoder(encoder) if preset.semantic else None
         self.reader: Reader = self.encoder or Rules(EXTRACTORS[preset.terms])
         self.fingerprint = _fingerprint(self.parser.folder, *([encoder] if self.encoder else []))
+        self._parsing = threading.Lock()  # Threads may share a model, but not the inside of spaCy.
 
     def analyse(self, texts: Sequence[str], *, any_language: bool = False) -> list[Review]:
         reviews = []
@@ -56,7 +58,8 @@ class Analyser:
                 pieces += [piece for _, piece in found]
             else:
                 reviews.append(Review(clean, "unsupported_language" if found else "empty", [], []))
-        sentences = self.parser.parse(pieces)
+        with self._parsing:
+            sentences = self.parser.parse(pieces)
         if self.encoder:
             self.encoder.encode(sentences)
         taken = 0

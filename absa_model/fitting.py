@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from absa_model.calibration import calibrate, summarise
+from absa_model.calibration import calibrate, probabilities, summarise
 from absa_model.counts import PERCENT, SEEMED, Counts
 from absa_model.features import Keys
 from absa_model.labels import Polarity
@@ -35,6 +35,14 @@ class Knowledge(Struct, frozen=True):
     sample: Sequence[Observation] = ()
 
 
+class Fit(Struct, frozen=True):
+    """A matrix, and what it scores each sampled example when that example's own counts are left out."""
+
+    matrix: Matrix
+    sample: Sequence[Observation]
+    left_out: Floats
+
+
 def fit(
     name: str,
     made_for: str,
@@ -42,7 +50,7 @@ def fit(
     base: Knowledge,
     feedback: Knowledge | None = None,
     self_labelled: Counts | None = None,
-) -> Matrix:
+) -> Fit:
     feedback = feedback or Knowledge()
     # A little feedback is about this very stream and has a large base to outweigh.
     weight = float(np.clip(base.counts.examples / (5 * max(feedback.counts.examples, 1)), 1, 5))
@@ -58,7 +66,10 @@ def fit(
     sample_keys, owners = all_keys(sample)
     tables = [(counts.features, share) for counts, share in parts]
     own = np.column_stack([sample_weights, sample_weights[:, None] * labels]).astype(np.float32)
-    left_out = _log_odds(np.maximum(_weighted(tables, sample_keys, columns) - own[owners], 0), shares)
+    unlabelled = (self_labelled or Counts()).features
+    others = np.maximum(_weighted(tables, sample_keys, columns) - own[owners], 0)
+    others += _new_vocabulary(unlabelled.read(sample_keys, columns), others[:, 0])
+    left_out = _log_odds(others, shares)
 
     with threadpool_limits(1):
         direction = semantic = None
@@ -75,13 +86,12 @@ def fit(
                 )
         coefficients = calibrate(summary, labels, known)
 
-    unlabelled = (self_labelled or Counts()).features
     keys = union(unlabelled.keys, *(table.keys for table, _ in tables))
     cells = _weighted(tables, keys, columns)
     cells += _new_vocabulary(unlabelled.read(keys, columns), cells[:, 0])
     (kept,) = np.nonzero(cells[:, 0])
     cue_keys, cue_shifts = _cue_shifts([(counts.cues, share) for counts, share in parts])
-    return Matrix(
+    matrix = Matrix(
         name=name,
         made_for=made_for,
         families=preset.families,
@@ -98,6 +108,7 @@ def fit(
         if preset.selection
         else None,
     )
+    return Fit(matrix, sample, probabilities(summary, coefficients))
 
 
 def _weighted(
@@ -132,7 +143,7 @@ def _plainly_absent(evidence: Floats, labels: NDArray[np.bool_], older: int) -> 
 def _new_vocabulary(cells: NDArray[np.int32], labelled: NDArray[np.float32]) -> NDArray[np.float32]:
     """What self-labelled counts may add: only to features that people's labels have not covered."""
     seen = cells[:, 0]
-    weight = np.minimum(_SELF_WEIGHT, _MOST_SELF / np.maximum(seen, 1)) * ((labelled == 0) & (seen >= 4))
+    weight = np.minimum(_SELF_WEIGHT, _MOST_SELF / np.maximum(seen, 1)) * ((labelled < 0.5) & (seen >= 4))
     added: NDArray[np.float32] = (cells * weight[:, None]).astype(np.float32)
     return added
 

@@ -15,7 +15,7 @@ from absa_model.analyser import Analyser
 from absa_model.counts import Counts
 from absa_model.errors import ModelError
 from absa_model.example import Example
-from absa_model.fitting import Knowledge, fit
+from absa_model.fitting import Fit, Knowledge, fit
 from absa_model.matrix import Matrix
 from absa_model.observation import Observation, sample
 from absa_model.observing import observe
@@ -36,6 +36,8 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     data: str
     licence: str = "As the training data's"
     scores: dict[str, Any] = {}
+    # For an exported model, the feedback that its counts hold: by topic id, each partition's next offset.
+    absorbed: dict[str, dict[int, int]] = {}
 
 
 class _Format(msgspec.Struct):
@@ -99,7 +101,7 @@ class Model:
         """Analyse examples for counting; None stands for one without words. No live matrix has a say."""
         return observe(self.analyser, self.matrix, examples)
 
-    def refit(self, feedback: Knowledge, self_labelled: Counts | None = None) -> Matrix:
+    def refit(self, feedback: Knowledge, self_labelled: Counts | None = None) -> Fit:
         """A new matrix from the base counts and those gathered since."""
         preset = self.analyser.preset
         if preset.dense:
@@ -108,7 +110,7 @@ class Model:
             )
         return fit(self.card.name, self.analyser.fingerprint, preset, self.knowledge, feedback, self_labelled)
 
-    def absorb(self, feedback: Knowledge, matrix: Matrix) -> Self:
+    def absorb(self, feedback: Knowledge, matrix: Matrix, offsets: dict[str, dict[int, int]]) -> Self:
         """A model whose base holds the feedback too, with the matrix that was made from it."""
         self.check(matrix)
         counts = self.knowledge.counts + feedback.counts
@@ -117,6 +119,7 @@ class Model:
             categories={name: counts.examples_of(name) for name in counts.categories},
             data=f"{self.card.data}; {feedback.counts.examples:,} examples of feedback",
             scores={},
+            absorbed=self.card.absorbed | offsets,
         )
         knowledge = Knowledge(counts, sample([*self.knowledge.sample, *feedback.sample]))
         return type(self)(card, self.analyser, matrix, knowledge)

@@ -59,7 +59,7 @@ def train(
         if not sampled.counts.categories:
             raise DataError("No labelled example has any words. Check which field holds the text.")
         knowledge = Knowledge((counted.counts + sampled.counts).prune(most_features), sampled.sample)
-        return knowledge, fit(name, analyser.fingerprint, settings, knowledge)
+        return knowledge, fit(name, analyser.fingerprint, settings, knowledge).matrix
 
     knowledge, matrix = learn("Learning categories", None)
     if any(polarity for example in examples for polarity in example.categories.values()):
