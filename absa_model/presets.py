@@ -10,7 +10,7 @@ class Selection(Struct, frozen=True):
 
     least_count: int = 3
     filtered: bool = False  # By relevance, then by redundancy.
-    relevance: dict[str, float] = {}  # By category. The default is the category's share of all counts.
+    relevance: dict[str, float] = {}  # By category, or "" for all. Else its share of all counts.
     redundancy: float = 0.85
 
 

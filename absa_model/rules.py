@@ -12,7 +12,7 @@ Extractor = Callable[[Sentence], list[Stretch]]
 # A noun that no opinion is tied to is a term only with this much evidence for some category.
 _RELEVANT = 0.45
 # Nouns of time, amount and company, which no review is about.
-_NEVER_TERMS = frozenset(
+NEVER_TERMS = frozenset(
     """time day night evening morning afternoon week weekend month year hour minute min second today yesterday
     monday tuesday wednesday thursday friday saturday sunday thing something anything everything nothing one
     someone anyone everyone anybody everybody nobody lot bit couple kind sort type way part side end rest plenty
@@ -35,7 +35,7 @@ def noun_phrases(sentence: Sentence) -> list[Stretch]:
         if tag.startswith("NN") and (tag.endswith("S") or abs(valence(sentence, at)) < 1.7):
             start = at if start is None else start
         elif start is not None:
-            if at - start > 1 or sentence.lemmas[start] not in _NEVER_TERMS:
+            if at - start > 1 or sentence.lemmas[start] not in NEVER_TERMS:
                 phrases.append((start, at))
             start = None
     return phrases

@@ -10,12 +10,17 @@ from absa_model.errors import DataError
 NO_FIELD = "none"
 MISSING: Any = object()
 
+_LONGEST_NAME = 100
 _BLANKS = {"", "-", "n/a", "#n/a", "na", "nan", "nat", "null", "none"}
 
 
-@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """Reduce a name to its letters and digits, so that "Review Text" is `review_text` and `reviewText`."""
+    return _plain(name) if len(name) <= _LONGEST_NAME else name
+
+
+@lru_cache(maxsize=4096)
+def _plain(name: str) -> str:
     folded = unicodedata.normalize("NFKC", name).casefold()
     return "".join(c for c in folded if unicodedata.category(c)[0] in "LMN") or folded.strip()
 

@@ -59,7 +59,7 @@ def read_reviews(
     timed = _with_times(read_records(source, text, (identifier, time)), source, text, time, date_order)
     for number, (record, moment) in enumerate(timed, 1):
         given = as_text(identifier.value(record.fields)).strip()
-        yield Review(given or _row_id(record, number), text_of(record, text), moment, *record)
+        yield Review(given or row_id(record.fields, number), text_of(record, text), moment, *record)
 
 
 def _with_times(
@@ -95,8 +95,9 @@ def _written_time(fields: Mapping[str, Any], time: Field) -> Any:
     return day if is_blank(day) or is_blank(written) else f"{day} {written}"
 
 
-def _row_id(record: Record, number: int) -> str:
-    cells = sorted(filter(None, map(as_text, record.fields.values())))
+def row_id(fields: Mapping[str, Any], number: int) -> str:
+    """Stand in for a missing id: the same for the same cells in the same row, however they are saved."""
+    cells = sorted(filter(None, map(as_text, fields.values())))
     return hashlib.blake2b("\0".join([str(number), *cells]).encode(), digest_size=10).hexdigest()
 
 

@@ -1,0 +1,1 @@
+"""Tagging a file without any service: the work behind `absa tag`."""
