@@ -1,0 +1,21 @@
+"""`absa dashboard`"""
+
+import click
+
+from streamer.cli.options import with_settings
+from streamer.settings import Settings
+
+
+@click.command("dashboard")
+@with_settings("dashboard", "text_field", "id_field", "time_field", "topics", "kafka", "redis", "logs")
+def command(settings: Settings) -> None:
+    """Serve a live page of what reviewers say, where labels can be corrected.
+
+    Give it the same topics, group and field names as `absa run`.
+    """
+    from streamer import logs
+    from streamer.dashboard.server import serve
+    from streamer.stopping import stop_on_signals
+
+    logs.configure(settings)
+    serve(settings, stop_on_signals())
