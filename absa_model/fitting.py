@@ -53,7 +53,7 @@ def fit(
 ) -> Fit:
     feedback = feedback or Knowledge()
     # A little feedback is about this very stream and has a large base to outweigh.
-    weight = float(np.clip(base.counts.examples / (5 * max(feedback.counts.examples, 1)), 1, 5))
+    weight = float(np.clip(base.counts.examples / (5 * max(feedback.counts.examples, 1)), 1, 2))
     parts = [(base.counts, 1.0), (feedback.counts, weight)]
     categories = sorted({*base.counts.categories, *feedback.counts.categories})
     columns = [SEEN, *categories]
@@ -85,6 +85,8 @@ def fit(
                     summary[:, at, 0], labels[:, at], len(base.sample)
                 )
         coefficients = calibrate(summary, labels, known)
+        # Only feedback can name a new category, so the sample makes it seem rarer than it is.
+        coefficients[[name not in base.counts.categories for name in categories], -1] += np.log(weight)
 
     keys = union(unlabelled.keys, *(table.keys for table, _ in tables))
     cells = _weighted(tables, keys, columns)
@@ -135,7 +137,7 @@ def _plainly_absent(evidence: Floats, labels: NDArray[np.bool_], older: int) -> 
     if not labels.any():
         return np.ones(older, bool)
     absent: NDArray[np.bool_] = evidence[:older] < max(
-        np.quantile(evidence[labels], 0.25), np.quantile(evidence[:older], 0.85)
+        np.quantile(evidence[labels], 0.25), np.quantile(evidence[:older], 0.8)
     )
     return absent
 
