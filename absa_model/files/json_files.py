@@ -50,7 +50,7 @@ def _streamed(stream: io.TextIOWrapper, prefix: str, source: Source) -> Iterator
             yield value, f"{source}, record {number}"
     except ijson.JSONError as error:
         cause = " ".join(str(error).split("\n")[:2]).split()
-        raise DataError(f"{source} is not valid JSON after record {number}: {' '.join(cause)}") from None
+        raise DataError(f"{source}, record {number + 1} is not valid JSON: {' '.join(cause)}") from None
 
 
 def _records(value: Any, place: str, text: Field) -> Iterator[Record]:

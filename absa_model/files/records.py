@@ -13,7 +13,7 @@ from absa_model.files.tables import HEADER_SEARCH_ROWS
 
 _SUFFIXES: dict[str, Format] = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), "csv"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "xlsx"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls"), "xlsx"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
     ".xml": "xml",
 }

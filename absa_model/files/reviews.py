@@ -3,6 +3,7 @@
 import hashlib
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import chain, islice
@@ -59,7 +60,9 @@ def read_reviews(
     timed = _with_times(read_records(source, text, (identifier, time)), source, text, time, date_order)
     for number, (record, moment) in enumerate(timed, 1):
         given = as_text(identifier.value(record.fields)).strip()
-        yield Review(given or row_id(record.fields, number), text_of(record, text), moment, *record)
+        words = text_of(record, text)
+        given = given or row_id(number, words, moment, as_text(look_up(record.fields, "product")))
+        yield Review(given, words, moment, *record)
 
 
 def _with_times(
@@ -95,10 +98,10 @@ def _written_time(fields: Mapping[str, Any], time: Field) -> Any:
     return day if is_blank(day) or is_blank(written) else f"{day} {written}"
 
 
-def row_id(fields: Mapping[str, Any], number: int) -> str:
-    """Stand in for a missing id: the same for the same cells in the same row, however they are saved."""
-    cells = sorted(filter(None, map(as_text, fields.values())))
-    return hashlib.blake2b("\0".join([str(number), *cells]).encode(), digest_size=10).hexdigest()
+def row_id(number: int, text: str, time: datetime | None = None, product: str = "") -> str:
+    """Stand in for a missing id. It does not change with how the file is saved, or when columns are added."""
+    content = unicodedata.normalize("NFC", f"{number}\0{text.strip()}\0{time}\0{product.strip()}")
+    return hashlib.blake2b(content.encode(), digest_size=10).hexdigest()
 
 
 def _cell(value: Any) -> Any:

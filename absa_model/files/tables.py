@@ -13,6 +13,7 @@ HEADER_SEARCH_ROWS = 30
 
 Cells = Sequence[Any]
 
+_UNIT = re.compile(r"-|\(.*\)|\[.*\]")
 _TOTALS = re.compile(r"(grand )?(totals?|sum|average):?( [-+\d.,eE]+)+", re.IGNORECASE)
 
 
@@ -43,7 +44,10 @@ def table_records(rows: Iterable[tuple[int, Cells]], text: Field, where: str, un
         widest = max((cells for _, cells in top), key=width)
         raise text.not_found(where, filter(None, map(as_text, widest)))
     names = _column_names(header, text, where)
-    for number, cells in _without_totals(chain(top[start + 1 :], filled)):
+    below = top[start + 1 :]
+    if below and _holds_units(below[0][1], names, text):
+        del below[0]
+    for number, cells in _without_totals(chain(below, filled)):
         place = f"{where}, {unit} {number}"
         if width(cells) > len(names):
             raise DataError(
@@ -64,6 +68,12 @@ def _column_names(header: Cells, text: Field, where: str) -> list[str]:
             name = f"{name} {number}"
         names[plain(name)] = name
     return list(names.values())
+
+
+def _holds_units(cells: Cells, names: Sequence[str], text: Field) -> bool:
+    """Tell whether a row has no text, and nothing but dashes and units such as "(1-5)"."""
+    filled = {name: note for name, cell in zip(names, cells, strict=False) if (note := as_text(cell).strip())}
+    return not any(map(text.matches, filled)) and all(map(_UNIT.fullmatch, filled.values()))
 
 
 def _without_totals(rows: Iterator[tuple[int, Cells]]) -> Iterator[tuple[int, Cells]]:

@@ -56,10 +56,11 @@ def _moment(value: object, order: DateOrder | None) -> datetime:
         raise ValueError(written)
     if _NUMBER.fullmatch(written) and len(written.partition(".")[0]) not in (8, 14):  # Not 20260525.
         return _from_number(float(written.replace(",", ".")))
+    written = _YEAR_LAST.sub(lambda found: _year_first(found, order), written, count=1)
     try:
         return datetime.fromisoformat(written)
     except ValueError:
-        return _from_words(_YEAR_LAST.sub(lambda found: _year_first(found, order), written, count=1))
+        return _from_words(written)
 
 
 def _from_number(number: float) -> datetime:

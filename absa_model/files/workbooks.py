@@ -1,4 +1,4 @@
-"""Spreadsheets: xlsx, and with the same library xls and ods."""
+"""Spreadsheets: xlsx, and with the same library the older xls."""
 
 import io
 from collections.abc import Iterator
@@ -24,9 +24,9 @@ def _choose_sheet(book: CalamineWorkbook, source: Source, text: Field) -> Calami
     if source.sheet is not None:
         if source.sheet not in book.sheet_names:
             raise DataError(f"{source} has no sheet {source.sheet!r}, only {_listed(book.sheet_names)}")
-        return book.get_sheet_by_name(source.sheet)
+        return book.get_sheet_by_name(source.sheet, load_merged_cells=True)
     sheets = [
-        book.get_sheet_by_name(about.name)
+        book.get_sheet_by_name(about.name, load_merged_cells=True)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     ]

@@ -9,7 +9,7 @@ from absa_model.semantics import Floats
 
 
 class Decider(Struct, frozen=True, eq=False):
-    """The rows are log-likelihoods per category or, where there is an `output` layer, a hidden layer's weights."""
+    """Rows are log-likelihoods per category or, with an `output` layer, a hidden layer's weights."""
 
     keys: Keys
     weights: NDArray[np.float32]  # A row per key, and a last one of zeros for unknown features.

@@ -14,7 +14,7 @@ from absa_model.semantics import Floats
 def count_decider(
     preset: Preset, categories: Sequence[str], keys: Keys, counts: NDArray[np.floating], examples: Floats
 ) -> Decider:
-    """`counts` has a row per key and a column per category. The paper gives no formula; this is naive Bayes."""
+    """`counts` is key by category. The paper gives no formula; this is naive Bayes."""
     assert preset.selection
     counts = counts.astype(np.float64)
     families = family_numbers(keys)
@@ -47,7 +47,9 @@ def selected(counts: Floats, categories: Sequence[str], selection: Selection) ->
 
 def relevant(counts: Floats, thresholds: ArrayLike) -> NDArray[np.bool_]:
     """Whether each count's share of its row exceeds its category's threshold."""
-    return np.greater(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1), thresholds)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    above: NDArray[np.bool_] = np.greater(shares, thresholds)
+    return above
 
 
 def mean_correlations(rows: Floats) -> Floats:
@@ -59,4 +61,4 @@ def mean_correlations(rows: Floats) -> Floats:
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
     units = np.divide(centred, lengths, out=np.zeros_like(centred), where=lengths > 0)
     means: Floats = (units * (units.sum(axis=0) - units)).sum(axis=1) / max(len(rows) - 1, 1)
-    return means
+    return means.round(9)  # Rounding error must not carry a correlation past a threshold of 1.

@@ -38,10 +38,10 @@ def read_topics(source: Source) -> dict[str, Topic]:
     with source.open() as data:
         written = unicodedata.normalize("NFC", data.read().decode(source.codec))
     try:
-        document = tomllib.loads(written)
+        document = tomllib.loads(re.sub(r"\r\n?", "\n", written))
     except tomllib.TOMLDecodeError as error:
         raise DataError(f"{source} is not valid TOML: {error}") from None
-    if isinstance(document.get("format"), int) and (found := document.pop("format")) != FORMAT:
+    if str(document.get("format")).isdecimal() and (found := int(document.pop("format"))) != FORMAT:
         raise DataError(f"{source} has format {found} and this release reads {FORMAT}: upgrade absa-streamer")
     entries = list(document.items())
     if isinstance(document.get("categories"), dict):

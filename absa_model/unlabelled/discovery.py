@@ -25,16 +25,19 @@ _MOST_CANDIDATES = 250
 _MOST_WORDS = 8
 _EXAMPLES = 3
 _EXAMPLE_WORDS = range(4, 16)
-_ALIKE = 0.4  # The mean cosine between the words of two groups that are merged.
+_BOUND = 0.4
+_ALIKE = 0.25  # The mean cosine between the words of two groups that are merged.
 
 
 @dataclass
 class _Noun:
+    lemma: str
     spellings: Counter[str] = field(default_factory=Counter)
     reviews: set[int] = field(default_factory=set)
     judged: int = 0
     meaning: Floats | float = 0.0  # Summed over its mentions.
     examples: list[str] = field(default_factory=list)
+    follows: Counter[str] = field(default_factory=Counter)  # The lemmas just before it.
 
     @property
     def weight(self) -> float:
@@ -67,8 +70,9 @@ def _gather(reviews: Iterable[Review]) -> list[_Noun]:
         for text, sentence in zip(sentence_texts(review), review.sentences, strict=True):
             vectors = meanings([sentence])
             for at, judged in _mentions(sentence):
-                noun = nouns.setdefault(sentence.lemmas[at], _Noun())
+                noun = nouns.setdefault(sentence.lemmas[at], _Noun(sentence.lemmas[at]))
                 noun.spellings[sentence.words[at]] += 1
+                noun.follows[sentence.lemmas[at - 1] if at else ""] += 1
                 noun.reviews.add(number)
                 noun.judged += judged
                 noun.meaning = noun.meaning + vectors[at].astype(np.float64)
@@ -95,8 +99,12 @@ def _group(nouns: Sequence[_Noun]) -> list[list[_Noun]]:
     vectors = np.array([np.divide(noun.meaning, noun.spellings.total()) for noun in nouns])
     tree = linkage(vectors - vectors.mean(axis=0), "average", "cosine")
     groups: dict[int, list[_Noun]] = {}
-    for noun, number in zip(nouns, fcluster(tree, 1 - _ALIKE, "distance"), strict=True):
-        groups.setdefault(number, []).append(noun)
+    numbers = dict(zip((noun.lemma for noun in nouns), fcluster(tree, 1 - _ALIKE, "distance"), strict=True))
+    for noun in nouns:
+        ((before, count),) = noun.follows.most_common(1)
+        # Where "backup" is mostly "battery backup", it belongs with the battery whatever it means elsewhere.
+        bound = before in numbers and count > _BOUND * noun.spellings.total()
+        groups.setdefault(numbers[before if bound else noun.lemma], []).append(noun)
     return list(groups.values())
 
 

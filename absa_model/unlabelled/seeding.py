@@ -17,9 +17,9 @@ from absa_model.presets import DEFAULT_PRESET, Preset
 from absa_model.semantics import Floats
 from absa_model.tagger import Tagger
 from absa_model.training import train
+from absa_model.unlabelled import SAMPLE_SIZE
 from absa_model.unlabelled.category_file import Topic
 from absa_model.unlabelled.reading import (
-    SAMPLE_SIZE,
     Progress,
     analysed,
     sample_texts,
@@ -63,7 +63,9 @@ def label_by_seeds(
 ) -> list[Example]:
     """One example per sentence. The fallback's words only keep sentences away from other categories."""
     seeds = _Seeds(topics, analyser)
-    sentences, vectors, matches = [], [], []
+    sentences: list[str] = []
+    vectors: list[NDArray[np.float32]] = []
+    matches: list[list[bool]] = []
     for review in analysed(analyser, texts, progress):
         sentences += sentence_texts(review)
         vectors += [meanings([sentence]).mean(axis=0) for sentence in review.sentences]

@@ -64,7 +64,7 @@ def _rows(file: str | None, texts: Iterable[str], settings: Settings, files: Fil
     if file is None:
         for number, typed in enumerate(texts, 1):
             text = os.fsencode(typed).decode(errors="replace")
-            yield Row(row_id({"text": text}, number), text, None, {}, "--text")
+            yield Row(row_id(number, text), text, None, {}, "--text")
         return
     source = files.source(file)
     fields = settings.text_field, settings.id_field, settings.time_field

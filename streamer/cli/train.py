@@ -62,7 +62,7 @@ def command(
     base: str | None,
     **adjustments: Any,
 ) -> None:
-    """Make a model from the labelled files DATA, or from a categories file (.toml) and --unlabelled reviews."""
+    """Make a model from the labelled files DATA, or from a categories file and --unlabelled reviews."""
     seeded = any(path.lower().endswith(".toml") for path in data)
     if seeded != (unlabelled is not None) or (seeded and len(data) > 1):
         raise click.UsageError("Give labelled files, or one categories file (.toml) with --unlabelled FILE.")
