@@ -1,40 +1,33 @@
-"""What the learner reports through Redis: the live model, drift alarms and emerging topics."""
+"""Follows what the learner reports: the live model, drift alarms and emerging topics."""
 
 import threading
-import time
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from streamer.errors import StoreError
+from streamer.learning.status import Status, read_status
 from streamer.store import Store
 
-_CHECK_SECONDS = 1
+_CHECK_SECONDS = 0.5
 
 
-class Report(NamedTuple):
-    problem: str = ""
-    name: str = ""
-    version: str = ""
-    since: float = 0
-    categories: tuple[str, ...] = ()
-    held: bool = False
-    refusal: None = None
-    alarms: tuple[()] = ()
-    topics: tuple[()] = ()
-
-
-class Learning:
-    """`report` is replaced on a thread of its own, so that no page waits for Redis."""
+class StatusFollower:
+    """It has a thread of its own, so that no page waits for Redis. The last status outlasts an outage."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.report = Report()
+        self.status = Status()
+        self.problem = ""
 
     def follow(self, stop: threading.Event) -> None:
         while not stop.is_set():
             try:
-                version = self._store.live_version() or ""
-                if version != self.report.version or self.report.problem:
-                    self.report = Report(version=version, since=time.time())
+                status = read_status(self._store)
+                # The learner's heartbeat is not shown, and would have every page drawn again.
+                self.status, self.problem = (
+                    replace(status, learning=replace(status.learning, refreshed=0)),
+                    "",
+                )
             except StoreError as error:
-                self.report = self.report._replace(problem=str(error))
+                self.problem = str(error)
             stop.wait(_CHECK_SECONDS)

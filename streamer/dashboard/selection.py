@@ -100,11 +100,11 @@ class Selection(Struct, frozen=True, omit_defaults=True):
         if self.review is not None:
             chosen &= _marked(window, window.rows(window.archive.with_handle(self.review)))
         category, polarity = self.about or self.category, self.feeling or self.polarity
-        table = window.mentions if self.term or self.opinion else window.verdicts
+        table = window.mentions if self.term else window.verdicts
         if table is window.verdicts and not (category or polarity):
             return chosen
         rows = labelled(window, table, category, polarity)
-        if self.opinion:
+        if self.term and self.opinion:
             rows &= table["pair"] == hash((folded(self.term), folded(self.opinion)))
         elif self.term:
             rows &= table["term"] == hash(folded(self.term))

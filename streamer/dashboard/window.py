@@ -20,7 +20,8 @@ POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
 NO_CATEGORY = -1
 MOST_CATEGORIES = 1000
 
-_BYTES_PER_PLACE = 4096  # A longer event takes up several of the window's places.
+_BYTES_PER_REVIEW = 4096  # Where events are longer on average, the window holds fewer.
+_FEWEST_BYTES = 2**22
 _SLACK = 1.02  # The window overfills by this much between sweeps.
 _DAY_MS = 86_400_000
 _LONGEST_NAME = 120
@@ -44,18 +45,19 @@ class Window:
     `review` column of both is a row of `reviews`.
     """
 
-    def __init__(self, places: int, product_field: str = "product") -> None:
+    def __init__(self, most_reviews: int, product_field: str = "product") -> None:
         self.lock = threading.Lock()
         self.revision = 0
         self.corrections = Corrections()
-        self._places = places
+        self._most_reviews = most_reviews
+        self._most_bytes = max(most_reviews * _BYTES_PER_REVIEW, _FEWEST_BYTES)
         self._product_field = product_field
         self._start()
 
     def _start(self) -> None:
         self.archive = Archive()
         self.reviews = Columns(
-            serial=np.int64, time=np.int64, arrived=np.int64, product=np.int64, places=np.int32, kept=np.bool_
+            serial=np.int64, time=np.int64, arrived=np.int64, product=np.int64, size=np.int32, kept=np.bool_
         )
         self.verdicts = Columns(review=np.int32, category=np.int16, polarity=np.int8)
         self.mentions = Columns(
@@ -71,7 +73,7 @@ class Window:
         self.unreadable = 0
         self.partial = False  # The topic has older reviews than these.
         self._floor = -math.inf
-        self._serial = self._taken = self._latest_arrival = 0
+        self._serial = self._bytes = self._latest_arrival = 0
 
     def clear(self) -> None:
         self.archive.close()
@@ -96,10 +98,10 @@ class Window:
         self.reviews.extend(rows)
         self._index(enumerate(events, first))
         self.reviews["kept"][self.rows(gone)] = False
-        self._taken += int(self.reviews["places"][first:].sum())
+        self._bytes += int(self.reviews["size"][first:].sum())
         # A late review from before the period that is covered would make that period seem longer.
         self._drop(first + np.flatnonzero(self.reviews["time"][first:] < self._floor))
-        if self._taken > self._places * _SLACK:
+        if max(len(self.reviews) / self._most_reviews, self._bytes / self._most_bytes) > _SLACK:
             self._sweep()
         self.archive.commit()
         self.revision += 1
@@ -143,8 +145,7 @@ class Window:
         written = round(event.time.timestamp() * 1000) if event.time else arrived
         # A review cannot be written after it is labelled, give or take a time zone.
         time = written if written <= arrived + _DAY_MS else arrived
-        places = min(1 + size // _BYTES_PER_PLACE, self._places)
-        return self._serial, time, arrived, hash(self.product_of(event)), places, True
+        return self._serial, time, arrived, hash(self.product_of(event)), size, True
 
     def _index(self, events: Iterable[tuple[int, LabelledEvent]]) -> None:
         verdicts: list[tuple[int, ...]] = []
@@ -154,7 +155,7 @@ class Window:
             polarities.pop(NO_CATEGORY, None)
             verdicts += [(row, code, POLARITIES.index(polarity)) for code, polarity in polarities.items()]
             seen: dict[tuple[int, int, int], set[int]] = {}
-            for aspect in event.aspects:
+            for aspect in (each for each in event.aspects if each.term):
                 code, polarity = self._code(aspect.category), POLARITIES.index(aspect.polarity)
                 for term, opinion in pairs_of(aspect):
                     what = polarity, hash(term), hash((term, opinion)) if opinion else 0
@@ -179,7 +180,8 @@ class Window:
         """Drop the oldest reviews that do not fit, and close the gaps that they and tombstones leave."""
         kept, times = self.reviews["kept"], self.reviews["time"]
         newest_first = np.flatnonzero(kept)[np.argsort(times[kept], kind="stable")][::-1]
-        excess = newest_first[np.cumsum(self.reviews["places"][newest_first]) > self._places]
+        fitting = np.searchsorted(np.cumsum(self.reviews["size"][newest_first]), self._most_bytes, "right")
+        excess = newest_first[min(int(fitting), self._most_reviews) :]
         if len(excess):
             self.partial, self._floor = True, max(self._floor, int(times[excess[0]]))
             self._drop(excess)
@@ -189,4 +191,4 @@ class Window:
             table.keep(kept[table["review"]])
             table["review"][:] = new_rows[table["review"]]
         self.reviews.keep(kept)
-        self._taken = int(self.reviews["places"].sum())
+        self._bytes = int(self.reviews["size"].sum())

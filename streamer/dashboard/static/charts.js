@@ -58,7 +58,11 @@ function trace(data, polarity) {
     y: counts.map((count) => (polarity === "negative" ? -count : count)),
     hovertext: counts.map((_, bar) => words(data, bar, polarity)),
     hoverinfo: "text",
-    marker: { color: colour(`--${polarity}`), line: { width: 0 }, pattern: { shape: polarity === "mixed" ? "/" : "", size: 4 } },
+    marker: {
+      color: colour(`--${polarity}`),
+      line: { width: 0 },
+      pattern: { shape: polarity === "mixed" ? "/" : "", size: 4, fillmode: "overlay", fgcolor: colour("--panel") },
+    },
   };
 }
 
@@ -66,24 +70,25 @@ function layout(data, chart) {
   const { negative = [0], ...above } = data.bars;
   const heights = data.labels.map((_, bar) => Object.values(above).reduce((sum, counts) => sum + counts[bar], 0));
   const [up, down] = [Math.max(...heights), Math.max(...negative)];
-  const marks = [-down, 0, up].filter((mark) => mark === 0 ? !up || !down : Math.abs(mark) > 0);
+  const marks = [-down, up];
   const bars = data.labels.length;
   const every = Math.ceil(bars / (chart.clientWidth / 95));
   const ticks = [...data.labels.keys()].filter((bar) => bar % every === every >> 1);
-  const axis = { fixedrange: true, showgrid: false, ticks: "", automargin: false };
+  const family = getComputedStyle(chart).fontFamily;
+  const axis = { fixedrange: true, showgrid: false, ticks: "", automargin: false, ticklabeloverflow: "allow" };
   const rise = { type: "rect", x0: data.rise - 0.5, x1: bars - 0.5, yref: "paper", y0: 0, y1: 1, layer: "below" };
   return {
     width: chart.clientWidth,
     height: chart.clientHeight,
-    margin: { l: 40, r: 4, t: 6, b: 20, pad: 3 },
+    margin: { l: 40, r: 4, t: 8, b: 22, pad: 3 },
     barmode: "relative",
     bargap: 0.22,
     showlegend: false,
     hovermode: "closest",
-    hoverlabel: { bgcolor: colour("--ink"), bordercolor: colour("--ink"), font: { color: colour("--panel") } },
+    hoverlabel: { bgcolor: colour("--ink"), bordercolor: colour("--ink"), font: { family, color: colour("--panel") } },
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
-    font: { family: getComputedStyle(chart).fontFamily, size: 11, color: colour("--muted") },
+    font: { family, size: 11, color: colour("--muted") },
     xaxis: { ...axis, range: [-0.5, bars - 0.5], zeroline: false, tickangle: 0, tickvals: ticks, ticktext: ticks.map((bar) => data.ticks[bar]) },
     yaxis: {
       ...axis,

@@ -77,7 +77,7 @@ function swap(fresh) {
 
 function noteVersion(live) {
   if (version && live && live !== version) {
-    $("new-model").firstElementChild.textContent = `Model ${live.slice(0, 12)} has gone live. It labels reviews from now on.`;
+    $("new-model").firstElementChild.textContent = `Model ${live} has gone live. It labels reviews from now on.`;
     $("new-model").hidden = false;
   }
   version = live || version;

@@ -7,11 +7,14 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from msgspec.structs import replace
 
 from streamer.broker import read_to_end
 from streamer.dashboard.corrections import handle_of
+from streamer.learning.status import Drift, Learning, Live, Reading, Topic, write_status
 from streamer.local.process import free_port
 from streamer.records import Message
+from streamer.store import Store
 from tests.labelled import COLD_SOUP, GREAT_PASTA, a_month_with_trouble, event, publish
 from tests.services import consume, produce
 
@@ -203,3 +206,22 @@ def test_another_site_can_neither_read_nor_post_for_a_signed_in_visitor(
         *read_to_end(settings, settings.feedback_topic),
         *read_to_end(settings, settings.input_topic),
     ] == []
+
+
+def test_what_the_learner_reports_appears_without_a_reload(settings, start_dashboard, page, expect):
+    publish(settings, event(1, COLD_SOUP), event(2, (None, "negative", "Parking", "dear")))
+    store, live = Store(settings), Live("restaurants", "first", 1, ("food", "price"), held=False)
+    write_status(store, Learning(live))
+    page.goto(start_dashboard(settings).url)
+    expect(page.locator(".model")).to_contain_text("first")
+    expect(page.locator("#learning")).to_contain_text("Gathering a reference")
+
+    readings = [Reading("food", "negative", 0.1, 0.3, 2, since=1), Reading("price", "share", 0.1, 0.1, 0)]
+    write_status(store, Drift(500, readings, [Topic("parking", 12)]))
+    expect(page.locator(".alarms li")).to_have_text([re.compile(r"food\s+share of negatives\s+10% → 30%")])
+    page.get_by_role("link", name="parking 12").click()
+    expect(page.locator("#feed .text")).to_have_text(["The Parking was dear."])
+
+    write_status(store, Learning(replace(live, version="second", held=True)))
+    expect(page.locator("#new-model")).to_contain_text("Model second has gone live")
+    expect(page.locator(".model")).to_contain_text("held by a rollback")

@@ -35,8 +35,8 @@ from tests.labelled import (
 QUICK = settings(derandomize=True, deadline=None, max_examples=80)
 
 
-def holding(events, places=1000):
-    window = Window(places)
+def holding(events, most=1000):
+    window = Window(most)
     window.take_events(map(record, events))
     return window
 
@@ -158,9 +158,10 @@ def test_a_full_window_keeps_the_newest_whatever_the_order_of_arrival():
     assert window.archive.with_key(b"0") == []
 
 
-def test_long_reviews_take_more_of_the_window():
-    window = holding((event(n, *[COLD_SOUP] * 200, day=n) for n in range(20)), places=50)
-    assert 0 < len(listed(window)) < 6
+def test_fewer_reviews_are_kept_when_they_are_long():
+    window = holding((event(n, *[COLD_SOUP] * 3000, day=n) for n in range(10)), most=50)
+    assert 0 < len(listed(window)) < 8
+    assert listed(window)[0] == "9"
 
 
 def test_foreign_records_are_counted_and_passed_over():
