@@ -54,7 +54,7 @@ def category_f1(tagger: Tagger, task: Task) -> float:
 
 
 def single_label_scores(tagger: Tagger, task: Task) -> tuple[float, float]:
-    """The best label alone: its F1 with a sentence repeated under each category, and how often it is right."""
+    """The best label alone: its F1 with a sentence repeated per category, and how often it is right."""
     best = [
         [category.name for category in sorted(labels.categories, key=lambda one: -one.score)[:1]]
         for labels in tagger.tag_many(one.text for one in task.test)
@@ -90,7 +90,9 @@ def families(run: Run) -> Rows:
     """What each feature family adds, on SemEval-2014 restaurants"""
     task = run.semeval
     yield "Families", "Categories, official F1"
-    for added in ([], ["dependency"], ["bi-tagged"], ["selected-pairs"], ["dependency", "bi-tagged"]):
+    own = PRESETS["fast"].families[1:]
+    alone = [(family,) for family in (*own, "bi-tagged", "selected-pairs")]
+    for added in ((), *alone, own, (*own, "bi-tagged")):
         tagger = run.train(task.train, "fast", families=("lemma", *added))
         yield " + ".join(["lemma", *added]), category_f1(tagger, task)
     tagger = run.train(task.train, "paper-hybrid", families=(*PRESETS["paper-hybrid"].families, "bi-tagged"))

@@ -5,6 +5,7 @@ import re
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_union
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -17,8 +18,9 @@ from benchmarks.tasks import Task
 
 
 def tfidf_svm(task: Task) -> Score:
-    """A linear SVM per category on words and word pairs. The best category is always given."""
-    words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+    """A linear SVM per category on words and runs of 3 to 5 letters. The best category is always given."""
+    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), min_df=2, sublinear_tf=True)
+    words = make_union(TfidfVectorizer(sublinear_tf=True), letters)
     names = MultiLabelBinarizer()
     machine = OneVsRestClassifier(LinearSVC(class_weight="balanced", random_state=0))
     labels = names.fit_transform([list(one.categories) for one in task.train])

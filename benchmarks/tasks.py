@@ -36,7 +36,7 @@ def semeval(data: Path) -> Task:
 
 
 def drugs(data: Path) -> Task:
-    """The five commonest conditions, from a review's three texts together. Every fourth row is for the test."""
+    """The five commonest conditions, from a review's three texts. Every fourth row is for the test."""
     rows = [row.fields for row in read_reviews(data / "druglib" / "reviews.tsv", "benefitsReview")]
     conditions = [row["condition"].strip().lower() for row in rows]
     commonest = dict(Counter(conditions).most_common(5))

@@ -1,6 +1,7 @@
 """`absa tag`"""
 
 import os
+import select
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -53,7 +54,9 @@ def command(
         raise click.UsageError('Give either a file, or - for standard input, or --text "a review".')
     too_long: list[str] = []
     reviews = _reviews(_rows(file, text, settings, files), settings, too_long)
-    _write(reviews, settings, output or ("view" if sys.stdout.isatty() else "jsonl"), workers)
+    _write(
+        reviews, settings, output or ("view" if sys.stdout.isatty() else "jsonl"), workers, piped=file == "-"
+    )
     if too_long:
         raise DataError(
             f"Texts over {MAX_CHARACTERS:,} characters were left out, the first at {too_long[0]}."
@@ -80,12 +83,14 @@ def _reviews(rows: Iterable[Row], settings: Settings, too_long: list[str]) -> It
     for row in rows:
         if len(row.text) > MAX_CHARACTERS:
             note(f"{row.place} has {len(row.text):,} characters and is left out.")
-            too_long[1:] = [row.place]
+            too_long.append(row.place)
         else:
             yield Review(row.id, row.text, row.time, row.meta(meta_names))
 
 
-def _write(reviews: Iterator[Review], settings: Settings, output: str, workers: int | None) -> None:
+def _write(
+    reviews: Iterator[Review], settings: Settings, output: str, workers: int | None, *, piped: bool
+) -> None:
     first = next(reviews, None)  # A file that cannot be read is refused before the model is loaded.
     if first is None:
         return
@@ -97,7 +102,8 @@ def _write(reviews: Iterator[Review], settings: Settings, output: str, workers: 
     renderers: dict[str, rendering.Render] = {"csv": sheet, "view": rendering.highlighted}
     job = Job(settings.model, settings.spacy_pipeline, renderers.get(output, rendering.json_lines))
     chunks = _counted(
-        run(job, chain([first], reviews), workers), output == "summary" or not sys.stdout.isatty()
+        run(job, chain([first], reviews), workers, lambda: piped and _input_is_idle()),
+        output == "summary" or not sys.stdout.isatty(),
     )
     if output == "summary":
         print_summary(decode_labelled(line) for chunk in chunks for line in chunk.splitlines())
@@ -116,6 +122,10 @@ def _counted(chunks: Iterable[tuple[int, bytes]], shown: bool) -> Iterator[bytes
             if shown and done > 1:
                 report("Tagging", done, None)
             yield chunk
+
+
+def _input_is_idle() -> bool:
+    return os.name == "posix" and not select.select([sys.stdin], [], [], 0)[0]
 
 
 def _colour() -> bool | None:

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ from absa_model.errors import AbsaError, DataError
 from absa_model.tagger import Tagger
 from streamer.events import Model, Review, labelled_event
 from streamer.offline.rendering import Render
+
+Idle = Callable[[], bool]
 
 _CHUNK_CHARACTERS = 40_000
 _CHUNK_REVIEWS = 500
@@ -39,16 +41,19 @@ class Job:
         return len(reviews), self.render([labelled_event(review, labels, model) for review, labels in found])
 
 
-def run(job: Job, reviews: Iterable[Review], workers: int | None) -> Iterator[tuple[int, bytes]]:
-    """Yield each chunk's size and output. All rows before a bad one come out before its error."""
+def run(job: Job, reviews: Iterable[Review], workers: int | None, idle: Idle) -> Iterator[tuple[int, bytes]]:
+    """Yield each chunk's size and output. All rows before a bad one come out before its error.
+
+    While `idle` says that the next review is not there yet, nothing is held back for it.
+    """
     failure: list[DataError] = []
-    chunks = _chunks(_until_failure(reviews, failure))
+    chunks = _chunks(_until_failure(reviews, failure), idle)
     yield from map(job, islice(chunks, _CHUNKS_ALONE))
     if following := next(chunks, None):
         from joblib import cpu_count  # It honours a container's CPU limit.
 
         chunks, workers = chain([following], chunks), workers or cpu_count()
-        yield from _in_processes(job, chunks, workers) if workers > 1 else map(job, chunks)
+        yield from _in_processes(job, chunks, workers, idle) if workers > 1 else map(job, chunks)
     if failure:
         raise failure[0]
 
@@ -60,28 +65,30 @@ def _until_failure(reviews: Iterable[Review], failure: list[DataError]) -> Itera
         failure.append(error)
 
 
-def _chunks(reviews: Iterable[Review]) -> Iterator[list[Review]]:
+def _chunks(reviews: Iterable[Review], idle: Idle) -> Iterator[list[Review]]:
     """The first review goes alone, so that the first label comes at once."""
     chunk: list[Review] = []
     characters = _CHUNK_CHARACTERS
     for review in reviews:
         chunk.append(review)
         characters += len(review.text)
-        if characters >= _CHUNK_CHARACTERS or len(chunk) == _CHUNK_REVIEWS:
+        if characters >= _CHUNK_CHARACTERS or len(chunk) == _CHUNK_REVIEWS or idle():
             yield chunk
             chunk, characters = [], 0
     if chunk:
         yield chunk
 
 
-def _in_processes(job: Job, chunks: Iterator[list[Review]], workers: int) -> Iterator[tuple[int, bytes]]:
+def _in_processes(
+    job: Job, chunks: Iterator[list[Review]], workers: int, idle: Idle
+) -> Iterator[tuple[int, bytes]]:
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pool = ProcessPoolExecutor(workers, context, initializer=_follow_parent)
     pending: deque[Future[tuple[int, bytes]]] = deque()
     try:
         for chunk in chunks:
             pending.append(pool.submit(job, chunk))
-            while pending and (len(pending) > 2 * workers or pending[0].done()):
+            while pending and (len(pending) > 2 * workers or pending[0].done() or idle()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -99,7 +99,8 @@ def test_semeval_2016_by_sentence_and_by_review(read):
         <Opinion target="NULL" category="FOOD#QUALITY" polarity="negative" from="0" to="0"/>
         </Opinions></sentence><sentence id="1:1" OutOfScope="TRUE"><text>Go next door.</text></sentence>
         </sentences></Review>
-        <Review rid="2"><sentences><sentence><text>Slow.</text></sentence><sentence><text>Very.</text></sentence>
+        <Review rid="2"><sentences><sentence><text>Slow.</text></sentence>
+        <sentence><text>Very.</text></sentence>
         </sentences><Opinions><Opinion category="SERVICE#GENERAL" polarity="negative"/></Opinions></Review>
         </Reviews>""",
     )
