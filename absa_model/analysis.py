@@ -1,5 +1,6 @@
 """Runs a spaCy pipeline over sentences and hands on what it found as plain lists."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,9 @@ import spacy
 from numpy.typing import NDArray
 
 from absa_model.errors import ModelError
+
+# Beside a pipeline's own files: classes of words that are used alike, as {broad: {narrow: "word word"}}.
+WORD_CLASSES_FILE = "word-classes.json"
 
 _COLUMNS = ["NORM", "LEMMA", "TAG", "DEP", "ENT_TYPE", "HEAD", "IDX", "LENGTH"]
 # spaCy remembers every word it meets. Loading it afresh costs far less than `memory_zone`, which
@@ -22,6 +26,7 @@ class Sentence:
 
     words: list[str]
     lemmas: list[str]
+    classes: list[tuple[str, str] | None]  # The broad and the narrow class of the lemma.
     tags: list[str]  # Penn Treebank
     relations: list[str]
     entities: list[str]  # The entity's type, or "".
@@ -46,6 +51,8 @@ class Parser:
     def __init__(self, pipeline: str | Path) -> None:
         try:
             self._load(pipeline)
+            self.folder = Path(self._nlp.path)
+            self._classes = _word_classes(self.folder / WORD_CLASSES_FILE)
         except Exception as error:  # A damaged folder fails in whichever reader meets it first.
             cause = str(error).strip().partition("\n")[0]
             raise ModelError(
@@ -53,7 +60,6 @@ class Parser:
             ) from error
         if not {"tagger", "parser"} <= set(self._nlp.pipe_names):
             raise ModelError(f"The spaCy pipeline {pipeline} needs a tagger and a parser.")
-        self.folder = Path(self._nlp.path)
 
     def _load(self, pipeline: str | Path) -> None:
         nlp = spacy.load(pipeline)
@@ -77,7 +83,8 @@ class Parser:
         norms, lemmas, tags, relations, entities, heads, starts, lengths = np.concatenate(arrays).T
         columns = (
             list(map(name, norms.tolist())),
-            list(map(lemma, np.where(lemmas, lemmas, norms).tolist())),
+            spelled := list(map(lemma, np.where(lemmas, lemmas, norms).tolist())),
+            list(map(self._classes.get, spelled)),
             *(list(map(name, column.tolist())) for column in (tags, relations, entities)),
             (heads.astype(np.int64) + np.arange(ends[-1]) - (ends - sizes).repeat(sizes)).tolist(),
             starts.tolist(),
@@ -85,3 +92,11 @@ class Parser:
         )
         stretches = list(map(slice, (ends - sizes).tolist(), ends.tolist()))
         return list(map(Sentence, *(map(column.__getitem__, stretches) for column in columns)))
+
+
+def _word_classes(path: Path) -> dict[str, tuple[str, str]]:
+    classes: dict[str, tuple[str, str]] = {}
+    for broad, members in json.loads(path.read_bytes()).items() if path.exists() else ():
+        for narrow, words in members.items():
+            classes.update(dict.fromkeys(words.split(), (f"broadly like {broad}", f"like {narrow}")))
+    return classes

@@ -50,6 +50,11 @@ def score(analyser: Analyser, matrix: Matrix, reviews: Sequence[Review]) -> Iter
 
     lemmas = keys_of((lemma for sentence in sentences for lemma in sentence.lemmas), "lemma")
     evidence = matrix.rows(lemmas) * _LEMMA_SCALE
+    if "word-class" in matrix.families:
+        classes = [names[0] if names else "" for sentence in sentences for names in sentence.classes]
+        (unknown,) = np.nonzero(~evidence.any(axis=1))
+        alike = keys_of(map(classes.__getitem__, unknown.tolist()), "word-class")
+        evidence[unknown] = matrix.rows(alike) * _LEMMA_SCALE
     if matrix.direction:
         evidence = evidence / 2 + matrix.direction.score_tokens(meanings(sentences))
     columns, relevance = evidence.T.tolist(), evidence.max(axis=1).tolist()
@@ -85,7 +90,7 @@ def mentions_of(reader: Reader, review: Sequence[Scored], category: int) -> list
     sentences = [one for one in review if category in one.chosen]
     return [
         mention
-        for one in sentences or [max(review, key=lambda one: one.scores[category])]
+        for one in sentences or sorted(review, key=lambda one: -one.scores[category])[:1]
         for given, mention in attribute(reader, one, sorted({*one.chosen, category}))
         if given == category
     ]
@@ -103,4 +108,6 @@ def _category(scored: Scored, mention: Mention, categories: Sequence[int]) -> in
         return max(evidence[start:end]) + max(said, 0.0) / 2
 
     best, category = max([(fit(category), category) for category in categories])
-    return category if best > _FITS or max(scored.relevance[start:end]) > 2 * _FITS else None
+    # "The waiter dropped the pasta" is about service, and so is its pasta. With an opinion of its own it is not.
+    in_passing = not mention.opinions and max(scored.relevance[start:end]) > 2 * _FITS
+    return category if best > _FITS or in_passing else None

@@ -8,7 +8,7 @@ from absa_model.semantics import Floats
 
 # How firmly the weights that all categories share are held to zero, and each category's to those.
 _SHARED_PENALTY = 1.0
-_OWN_PENALTY = 10.0
+_OWN_PENALTY = 3.0
 
 
 def summarise(keys: Keys, rows: NDArray[np.float32], families: int, semantic: Floats | None) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from absa_model.analysis import Sentence
 from absa_model.errors import ModelError
 from absa_model.mentions import Leaning, Mention, Stretch
-from absa_model.sentiment import clause, cues
+from absa_model.sentiment import clause, clause_edges, cues
 from absa_model.wordpieces import MEANING, NETWORK_FILE, OPINION, POLARITY, WordPieces
 
 _PIECES_PER_RUN = 768  # Keeps a run's activations in the processor's cache.
@@ -82,7 +82,7 @@ class Encoder:
         best = max(evidence)
         anchor = evidence.index(best)
         leaning = _leaning(rows, [math.exp(_FOCUS * (value - best)) for value in evidence])
-        near = clause(sentence, anchor)
+        near = clause(clause_edges(sentence), anchor)
         opinions = [
             (start, end) for start, end in _opinions(sentence, rows, []) if start in near or end - 1 in near
         ]
@@ -103,7 +103,9 @@ def _rows(sentence: Sentence) -> list[list[float]]:
 def _mention(
     sentence: Sentence, term: Stretch | None, opinions: list[Stretch], leaning: Leaning, anchor: int
 ) -> Mention:
-    scope = [at for start, end in opinions for at in range(start, end)] or clause(sentence, anchor)
+    scope = [at for start, end in opinions for at in range(start, end)] or clause(
+        clause_edges(sentence), anchor
+    )
     return Mention(term, opinions, leaning, cues(sentence, scope))
 
 

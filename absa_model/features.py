@@ -1,7 +1,6 @@
 """The feature families that are counted, and the 64-bit keys that stand for their features."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,15 +31,21 @@ def dependencies(sentence: Sentence) -> list[str]:
     ]
 
 
-def neighbours(sentence: Sentence) -> list[str]:
-    return [f"{first} {second}" for first, second in pairwise(sentence.lemmas)]
+def word_classes(sentence: Sentence) -> list[str]:
+    """What a noun or adjective is like, which places words that no example had."""
+    return [
+        name
+        for names, tag in zip(sentence.classes, sentence.tags, strict=True)
+        if names and tag.startswith(("NN", "JJ"))
+        for name in names
+    ]
 
 
 # A family's place here is part of every stored key: add at the end only.
 FAMILIES: dict[str, Callable[[Sentence], list[str]]] = {
     "lemma": lemmas,
     "dependency": dependencies,
-    "neighbours": neighbours,
+    "word-class": word_classes,
     "content": published.content_lemmas,
     "all-pairs": published.all_pairs,
     "selected-pairs": published.selected_pairs,

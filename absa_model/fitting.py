@@ -151,11 +151,15 @@ def _new_vocabulary(cells: NDArray[np.int32], labelled: NDArray[np.float32]) -> 
 
 
 def _cue_shifts(tables: Sequence[tuple[Table, float]]) -> tuple[Keys, NDArray[np.float32]]:
-    """The mean gap between the polarity given and the one that seemed so: zero where the reader is right."""
+    """The mean gap between the polarity given and the one that seemed so: zero where the reader is right.
+
+    The last row is the gap that all cues share, and each other row what its cue adds to that.
+    """
     keys = union(*(table.keys for table, _ in tables))
     cells = _weighted(tables, keys, [SEEN, *POLARITIES, *SEEMED]) / PERCENT
-    shifts = (cells[:, 1:4] - cells[:, 4:]) / (cells[:, :1] + _CUE_SMOOTHING)
-    return keys, shifts.astype(np.float32)
+    seen, gaps = cells[:, :1], cells[:, 1:4] - cells[:, 4:]
+    shared = gaps.sum(axis=0) / (seen.sum() + 100 * _CUE_SMOOTHING)
+    return keys, np.vstack([(gaps - seen * shared) / (seen + _CUE_SMOOTHING), shared]).astype(np.float32)
 
 
 def _corrections(*tables: Table) -> dict[int, dict[str, Polarity | None]]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from absa_model.calibration import probabilities, summarise
 from absa_model.features import Keys, find
 from absa_model.labels import Polarity
-from absa_model.mentions import POLARITIES, Leaning
+from absa_model.mentions import Leaning, strongest
 from absa_model.observation import Observation, all_keys, all_vectors
 from absa_model.packing import pack, unpack
 from absa_model.published.decider import Decider
@@ -21,6 +21,7 @@ from absa_model.semantics import Direction, Floats
 # A category is given from this probability on. Where none reaches it, the best is given from the second.
 THRESHOLD = 0.45
 LONE_THRESHOLD = 0.25
+_CUE_GAIN = 1.5
 
 
 class Matrix(Struct, frozen=True, eq=False, dict=True, kw_only=True):
@@ -34,7 +35,7 @@ class Matrix(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     direction: Direction | None
     coefficients: Floats
     cue_keys: Keys
-    cue_shifts: NDArray[np.float32]  # How far each cue's polarity has proved to be from what it seems.
+    cue_shifts: NDArray[np.float32]  # What each cue has proved to add to a leaning, then what all do.
     corrected: dict[int, dict[str, Polarity | None]]  # The labels that feedback gave to whole texts.
     decider: Decider | None = None  # A published method, which then scores and chooses the categories.
 
@@ -64,20 +65,28 @@ class Matrix(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return self.score(all_keys(observations)[0], all_vectors(observations))
 
     def polarity(self, leaning: Leaning, cues: Sequence[int]) -> Polarity:
+        return strongest([self.lean(leaning, cues)])
+
+    def lean(self, leaning: Leaning, cues: Sequence[int]) -> Leaning:
         """Correct what a mention seems to say by what its cues have proved to mean."""
-        positive, negative, neutral = leaning
-        if shifts := [shift for shift in map(self._shifts.get, cues) if shift]:
-            damping = len(shifts) ** -0.5  # The cues of one mention partly repeat each other.
-            for up, down, level in shifts:
-                positive += damping * up
-                negative += damping * down
-                neutral += damping * level
-        corrected = (positive, negative, neutral)
-        return POLARITIES[corrected.index(max(corrected))]
+        shared, by_cue = self._shifts
+        shifts = list(filter(None, map(by_cue.get, cues)))
+        gain = _CUE_GAIN / (len(shifts) or 1) ** 0.5  # The cues of one mention partly repeat each other.
+        up = down = level = 0.0
+        for shift in shifts:
+            up += shift[0]
+            down += shift[1]
+            level += shift[2]
+        return (
+            leaning[0] + shared[0] + gain * up,
+            leaning[1] + shared[1] + gain * down,
+            leaning[2] + shared[2] + gain * level,
+        )
 
     @cached_property
-    def _shifts(self) -> dict[int, list[float]]:
-        return dict(zip(self.cue_keys.tolist(), self.cue_shifts.tolist(), strict=True))
+    def _shifts(self) -> tuple[list[float], dict[int, list[float]]]:
+        *own, shared = self.cue_shifts.tolist()
+        return shared, dict(zip(self.cue_keys.tolist(), own, strict=True))
 
     @cached_property
     def version(self) -> str:

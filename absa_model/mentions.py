@@ -21,6 +21,12 @@ class Mention(Struct, gc=False):
     cues: list[int]  # Keys of the words that carry its polarity, under which corrections are learned.
 
 
+def strongest(leanings: Sequence[Leaning]) -> Polarity:
+    """The polarity that these lean to on the whole; neutral where there are none."""
+    totals = leanings[0] if len(leanings) == 1 else tuple(map(sum, zip((0, 0, 1e-9), *leanings, strict=True)))
+    return POLARITIES[totals.index(max(totals))]
+
+
 class Reader(Protocol):
     def mentions(self, sentence: Sentence, relevance: Sequence[float]) -> list[Mention]:
         """The terms of a sentence. `relevance` is each token's best evidence for any category."""

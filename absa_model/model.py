@@ -103,12 +103,15 @@ class Model:
 
     def refit(self, feedback: Knowledge, self_labelled: Counts | None = None) -> Fit:
         """A new matrix from the base counts and those gathered since."""
+        self.require_incremental()
         preset = self.analyser.preset
-        if preset.dense:
+        return fit(self.card.name, self.analyser.fingerprint, preset, self.knowledge, feedback, self_labelled)
+
+    def require_incremental(self) -> None:
+        if self.card.settings.dense:
             raise ModelError(
                 "A model of the dense preset cannot learn live. Train it again, or use another preset."
             )
-        return fit(self.card.name, self.analyser.fingerprint, preset, self.knowledge, feedback, self_labelled)
 
     def absorb(self, feedback: Knowledge, matrix: Matrix, offsets: dict[str, dict[int, int]]) -> Self:
         """A model whose base holds the feedback too, with the matrix that was made from it."""

@@ -16,9 +16,7 @@ class Selection(Struct, frozen=True):
 
 class Preset(Struct, frozen=True):
     families: tuple[str, ...]  # Counted features, from `features.FAMILIES`.
-    semantic: bool = (
-        False  # The encoder gives vectors, terms, opinions and polarity; else rules and VADER do.
-    )
+    semantic: bool = False  # The encoder gives vectors, terms, opinions and polarity, not the rules.
     terms: str = "nouns"  # Where the rules look for terms, from `rules.EXTRACTORS`.
     # With either of these, a published method gives each text one category. See `absa_model.published`.
     selection: Selection | None = None
@@ -33,7 +31,7 @@ class Preset(Struct, frozen=True):
 DEFAULT_PRESET = "accurate"
 PRESETS = {
     "accurate": Preset(("lemma", "dependency"), semantic=True),
-    "fast": Preset(("lemma", "dependency")),
+    "fast": Preset(("lemma", "dependency", "word-class")),
     "paper-lemma": Preset(("lemma", "content"), selection=Selection()),
     "paper-filter": Preset(("lemma", "content"), selection=Selection(filtered=True)),
     "paper-all-deps": Preset(("lemma", "all-pairs"), selection=Selection()),

@@ -5,19 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from absa_model.analysis import Sentence
 from absa_model.mentions import Mention, Stretch
 from absa_model.published.chunks import noun_chunks, tag_patterns
-from absa_model.sentiment import clause, cues, negator, vader_leaning, valence
+from absa_model.sentiment import clause, clause_edges, cues, negator, vader_leaning, valence, valences
 
 Extractor = Callable[[Sentence], list[Stretch]]
 
-# A noun that no opinion is tied to is a term only with this much evidence for some category.
+# A noun is a term if a word of the lexicon is tied to it, or if it has this much evidence for some category.
 _RELEVANT = 0.45
+_RELEVANT_WITH_ADJECTIVE = 0.3
+_AROUND = 0.4  # What the rest of a clause counts for, beside the words that are tied to the term.
 # Nouns of time, amount and company, which no review is about.
 NEVER_TERMS = frozenset(
     """time day night evening morning afternoon week weekend month year hour minute min second today yesterday
     monday tuesday wednesday thursday friday saturday sunday thing something anything everything nothing one
     someone anyone everyone anybody everybody nobody lot bit couple kind sort type way part side end rest plenty
     number half fact reason point case idea problem issue friend family wife husband boyfriend girlfriend guy
-    people person star thank thanks review life world town city notch pro con must % $ i u rs""".split()  # noqa: SIM905
+    people person group trip date chance moment occasion birthday anniversary piece amount lack stuff star thank thanks review life world town city notch pro con must % $ i u rs""".split()  # noqa: SIM905
 )
 # Adjectives that judge the same way in any domain are left to the lexicon; these judge nothing.
 _PLAIN_ADJECTIVES = frozenset(
@@ -56,31 +58,45 @@ class Rules:
         for token, head in enumerate(sentence.heads):
             if head != token:
                 children[head].append(token)
-        mentions = []
+        found = []
         for start, end in terms:
             linked = sorted({at for at in _linked(sentence, children, start, end) if not start <= at < end})
-            if linked or max(relevance[start:end]) > _RELEVANT:
-                mentions.append(_mention(sentence, (start, end), linked, end - 1))
+            bar = _RELEVANT_WITH_ADJECTIVE if linked else _RELEVANT
+            if max(relevance[start:end]) > bar or any(valence(sentence, at) for at in linked):
+                found.append(((start, end), linked))
+        if not found:
+            return []
+        values, edges = valences(sentence), clause_edges(sentence)
+        taken = {at for term, linked in found for at in (*range(*term), *linked)}
+        mentions = []
+        for term, linked in found:
+            # A term with no opinion of its own shares those of its clause.
+            around = [
+                at for at in clause(edges, term[1] - 1) if at not in (taken if linked else range(*term))
+            ]
+            mentions.append(_mention(sentence, values, term, linked, around))
         return mentions
 
     def implicit(self, sentence: Sentence, evidence: Sequence[float]) -> Mention:
-        return _mention(sentence, None, [], evidence.index(max(evidence)))
+        around = clause(clause_edges(sentence), evidence.index(max(evidence)))
+        return _mention(sentence, valences(sentence), None, [], around)
 
 
-def _mention(sentence: Sentence, term: Stretch | None, linked: list[int], anchor: int) -> Mention:
-    """Judge by the linked words where the lexicon knows one, else by the whole clause."""
-    if any(valence(sentence, at) for at in linked):
-        scope: Sequence[int] = linked
-    else:
-        scope = [at for at in clause(sentence, anchor) if not (term and term[0] <= at < term[1])]
+def _mention(
+    sentence: Sentence, values: list[float], term: Stretch | None, linked: list[int], around: Sequence[int]
+) -> Mention:
+    """Judge by the linked words, less by the rest of the clause, and least by the sentence."""
+    value = values.__getitem__
+    near = sum(map(value, linked)) + sum(map(value, around)) * (_AROUND if linked else 1)
     opinions: list[Stretch] = []
-    for at in linked or [at for at in scope if abs(valence(sentence, at)) > 1]:
+    for at in linked or [at for at in around if abs(values[at]) > 1]:
         denial = negator(sentence, at)
         start = at if denial is None or (term and denial < term[0] < at) else denial
         if opinions and start <= opinions[-1][1]:
             start = opinions.pop()[0]
         opinions.append((start, at + 1))
-    return Mention(term, opinions, vader_leaning(sentence, scope), cues(sentence, scope))
+    keys = cues(sentence, linked, "linked ") + cues(sentence, [*linked, *around])
+    return Mention(term, opinions, vader_leaning(near or _AROUND**2 * sum(values)), keys)
 
 
 def _linked(sentence: Sentence, children: list[list[int]], start: int, end: int) -> Iterator[int]:

@@ -1,6 +1,7 @@
 """The polarity of words by VADER's lexicon and constants, with negation and clauses read off the parse."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
 
@@ -17,9 +18,8 @@ _CONTRASTS = frozenset("but however although though yet whereas except ; despite
 _PAUSES = frozenset(", . ; : ( ) ! ? and".split()) | _CONTRASTS  # noqa: SIM905
 _NEGATION_REACH = 4
 _CLAUSES = frozenset({"conj", "ccomp", "parataxis"})
-_CUE_TAGS = ("JJ", "RB", "VB", "MD", "UH")
 _NO_OPINION = frozenset({("like", "IN"), ("pretty", "RB"), ("well", "UH"), ("please", "UH")})
-_EMPTY_VERBS = frozenset({"be", "have", "do", "'s"})
+_EMPTY = frozenset("be 's the a an and of to it this that , . - very really so".split())  # noqa: SIM905
 
 
 @cache
@@ -52,46 +52,50 @@ def valence(sentence: Sentence, at: int) -> float:
     return value + math.copysign(1, value) * float(BOOSTER_DICT.get(sentence.words[at - 1], 0.0) if at else 0)
 
 
-def vader_leaning(sentence: Sentence, tokens: Iterable[int]) -> Leaning:
-    words, known = sentence.words, lexicon()
-    total = sum(
-        valence(sentence, at) * (1 if negator(sentence, at) is None else N_SCALAR)
-        for at in tokens
-        if words[at] in known
-    )
+def valences(sentence: Sentence) -> list[float]:
+    """Each word's valence, turned round where it is denied."""
+    values = [0.0] * len(sentence.words)
+    known = lexicon()
+    for at, word in enumerate(sentence.words):
+        if word in known:
+            values[at] = valence(sentence, at) * (1 if negator(sentence, at) is None else N_SCALAR)
+    return values
+
+
+def vader_leaning(total: float) -> Leaning:
+    """A sum of valences as chances. With none, a mention is a little likelier neutral than either."""
     strength = min(1.0, 2 * abs(normalize(total)))
     sided = 0.6 + 0.35 * strength
     positive = 0.5 + math.copysign(0.4 * strength, total)
     return sided * positive, sided * (1 - positive), 1 - sided
 
 
-def cues(sentence: Sentence, tokens: Iterable[int]) -> list[int]:
+def cues(sentence: Sentence, tokens: Iterable[int], kind: str = "") -> list[int]:
     """Keys for those of the words that can carry an opinion. A denied word has a key of its own."""
-    words, lemmas, tags, known = sentence.words, sentence.lemmas, sentence.tags, lexicon()
-    deniable = not NEGATORS.isdisjoint(words)
-    names = {
-        f"not {lemmas[at]}" if deniable and negator(sentence, at) is not None else lemmas[at]: None
-        for at in tokens
-        if words[at] in known or (tags[at].startswith(_CUE_TAGS) and lemmas[at] not in _EMPTY_VERBS)
-    }
-    return list(map(hash_string, names))
+    lemmas = sentence.lemmas
+    if NEGATORS.isdisjoint(sentence.words):
+        names = [kind + lemmas[at] for at in tokens if lemmas[at] not in _EMPTY]
+    else:
+        names = [
+            kind + lemmas[at] if negator(sentence, at) is None else f"{kind}not {lemmas[at]}"
+            for at in tokens
+            if lemmas[at] not in _EMPTY
+        ]
+    return list(map(hash_string, dict.fromkeys(names)))
 
 
-def clause(sentence: Sentence, at: int) -> range:
-    """The tokens around this one, up to a contrast or to the next statement with its own subject."""
+def clause_edges(sentence: Sentence) -> list[int]:
+    """Where each clause starts, and the last ends: at a contrast, or a statement with its own subject."""
     words, heads, relations = sentence.words, sentence.heads, sentence.relations
-    start, stop = 0, len(words)
+    edges = {0, len(words)}
     for token, word in enumerate(words):
         if word in _CONTRASTS:
-            edge = token
+            edges.add(token)
         elif relations[token] == "nsubj" and relations[heads[token]] in _CLAUSES:
-            edge = next(
-                (before for before in range(token, max(token - 4, 0), -1) if words[before] in _PAUSES), 0
-            )
-        else:
-            continue
-        if edge > at:
-            stop = edge
-            break
-        start = max(start, edge)
-    return range(start, stop)
+            edges.update([at for at in range(max(token - 3, 0), token) if words[at] in _PAUSES][-1:])
+    return sorted(edges)
+
+
+def clause(edges: list[int], at: int) -> range:
+    after = bisect_right(edges, at)
+    return range(edges[after - 1], edges[after])

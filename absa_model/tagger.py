@@ -7,9 +7,10 @@ from typing import Self
 from absa_model.analyser import Review, batches
 from absa_model.attribution import Scored, mentions_of, score
 from absa_model.explanation import Explanation, explain
-from absa_model.labelling import label, sum_up
+from absa_model.labelling import label
 from absa_model.labels import Labels, Polarity
 from absa_model.matrix import Matrix
+from absa_model.mentions import strongest
 from absa_model.model import Model
 from absa_model.shipped import DEFAULT_MODEL
 
@@ -51,15 +52,13 @@ class Tagger:
             yield label(self.model.analyser.reader, self.matrix, review, sentences)
 
     def polarities(self, texts: Iterable[str]) -> Iterator[dict[str, Polarity]]:
-        """Each text's polarity towards every category, supposing that it mentions it."""
+        """Each text's polarity towards every category, supposing that it mentions it. Never "mixed"."""
         reader, matrix = self.model.analyser.reader, self.matrix
         for _, sentences in self._scored(texts):
             yield {
-                name: sum_up(
-                    matrix.polarity(one.leaning, one.cues) for one in mentions_of(reader, sentences, at)
+                name: strongest(
+                    [matrix.lean(one.leaning, one.cues) for one in mentions_of(reader, sentences, at)]
                 )
-                if sentences
-                else "neutral"
                 for at, name in enumerate(self.categories)
             }
 

@@ -9,13 +9,18 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
+import numpy as np
 import spacy
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
 from spacy.cli.init_config import fill_config
 from spacy.cli.train import train
 from spacy.language import Language
 from spacy.lookups import load_lookups
 from spacy.tokens import Doc, DocBin
 
+from absa_model.analysis import WORD_CLASSES_FILE
 from absa_model.shipped import PIPELINE
 from absa_model.text import CleanText
 from recipes.corpora import licensed_texts
@@ -77,7 +82,34 @@ def lemma_table(docs: list[Doc]) -> dict[str, str]:
     return table
 
 
-def ship(trained: Path, docs: list[Doc]) -> None:
+def word_classes(teacher: str, docs: list[Doc]) -> dict[str, dict[str, str]]:
+    """Cluster a teacher's word vectors, broadly and narrowly. A class is named for its commonest word."""
+    vocab = spacy.load(teacher).vocab
+    counts = Counter(token.norm_ for doc in docs for token in doc)
+    listed = [vocab.strings[key] for key in vocab.vectors.key2row]  # The commonest come first.
+    plain = [word for word in listed if word.isalpha() and word.islower()]
+    words = [word for rank, word in enumerate(plain) if rank < 60_000 or counts[word]]
+    words.sort(key=lambda word: -counts[word])
+    points = normalize(PCA(100, random_state=0).fit_transform(normalize(vocab.vectors.data)))
+    rows = vocab.vectors.find(keys=words)
+    broad, narrow = (
+        KMeans(size, init="random", n_init=1, random_state=0)
+        .fit(points[np.unique(rows)])
+        .predict(points)[rows]
+        for size in (150, 2000)
+    )
+    broad_names, narrow_names = (
+        {int(at): word for at, word in zip(own[::-1], words[::-1], strict=True)} for own in (broad, narrow)
+    )
+    classes: dict[str, dict[str, list[str]]] = {}
+    for word, outer, inner in zip(words, broad, narrow, strict=True):
+        classes.setdefault(broad_names[outer], {}).setdefault(narrow_names[inner], []).append(word)
+    return {
+        name: {inner: " ".join(own) for inner, own in members.items()} for name, members in classes.items()
+    }
+
+
+def ship(trained: Path, docs: list[Doc], teacher: str) -> None:
     nlp = spacy.load(trained)
     nlp.vocab.lookups.add_table("lemma_lookup", lemma_table(docs))
     nlp.meta.update(name="reviews", version="1.0.0", license="Apache-2.0", performance={})
@@ -85,6 +117,7 @@ def ship(trained: Path, docs: list[Doc]) -> None:
     shutil.rmtree(PIPELINE, ignore_errors=True)
     PIPELINE.parent.mkdir(exist_ok=True)
     nlp.to_disk(PIPELINE)
+    (PIPELINE / WORD_CLASSES_FILE).write_text(json.dumps(word_classes(teacher, docs)))
     # The store lists every word of the training text, and the pipeline needs only its labels.
     labels = sorted({label for own in nlp.pipe_labels.values() for label in own})
     (PIPELINE / "vocab" / "strings.json").write_text(json.dumps(labels))
@@ -108,7 +141,7 @@ def main(data: Path, work: Path, teachers: tuple[str, ...]) -> None:
     fill_config(work / "config.cfg", Path(__file__).with_suffix(".cfg"), silent=True)
     train(work / "config.cfg", work, overrides=paths)
 
-    ship(work / "model-best", docs)
+    ship(work / "model-best", docs, teachers[0])
 
 
 if __name__ == "__main__":

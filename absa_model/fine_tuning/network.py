@@ -95,15 +95,17 @@ def by_concept(logits: Tensor, real: Tensor, concepts: int) -> tuple[Tensor, Ten
 
 
 class _Exported(nn.Module):
-    def __init__(self, network: nn.Module, concepts: int) -> None:
+    def __init__(self, network: nn.Module, concepts: int, general: int) -> None:
         super().__init__()
         self.network = network
+        self.general = general
         self.concepts = concepts
 
     def forward(self, pieces: Tensor) -> Tensor:
         logits = self.network(pieces)
-        sizes = [3, 1, 3, self.concepts, self.network.head.out_features - FIRST_CONCEPT - self.concepts]  # type: ignore[union-attr,operator]
-        tags, opinion, polarity, concepts, general = logits.split(sizes, dim=-1)
+        tags, opinion, polarity, concepts, general = logits.split(
+            [3, 1, 3, self.concepts, self.general], dim=-1
+        )
         parts = [
             tags.softmax(-1)[..., 1:],
             opinion.sigmoid(),
@@ -119,10 +121,12 @@ def export(network: nn.Module, pieces: WordPieces, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     pieces.save(folder)
     example = torch.tensor([pieces.windows(["some", "plain", "words"])[0][0]] * 2)
+    concepts = len(pieces.layout.concepts)
+    general = network.cpu()(example).shape[-1] - FIRST_CONCEPT - concepts
     axes = {0: "passes", 1: "pieces"}
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            _Exported(network.cpu(), len(pieces.layout.concepts)).eval(),
+            _Exported(network, concepts, general).eval(),
             (example,),
             folder / NETWORK_FILE,
             input_names=["pieces"],

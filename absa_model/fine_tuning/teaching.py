@@ -20,6 +20,7 @@ from absa_model.fine_tuning.network import (
     by_concept,
     by_word,
 )
+from absa_model.wordpieces import WordPieces
 
 _UNKNOWN = -100
 _POLARITIES = {"positive": [1, 0, 0], "negative": [0, 1, 0], "neutral": [0, 0, 1], "mixed": [0.5, 0.5, 0]}
@@ -39,7 +40,7 @@ def teach(
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
     rng = random.Random(seed)
-    plan = [batch for _ in range(epochs) for batch in _batches(lessons, batch_words, rng)]
+    plan = [batch for _ in range(epochs) for batch in shuffled_batches(lessons, batch_words, rng)]
     network.to(DEVICE).train()
     groups = [
         {"params": [one for one in network.body.parameters() if one.requires_grad], "lr": rate},
@@ -48,8 +49,7 @@ def teach(
     optimiser = torch.optim.AdamW(groups, fused=True)
     schedule = get_linear_schedule_with_warmup(optimiser, len(plan) // 12, len(plan))  # type: ignore[no-untyped-call]
     for step, batch in enumerate(plan, 1):
-        logits, real = by_word(network, network.pieces, [lesson.sentences for lesson in batch])
-        _loss(logits, real, _targets(batch, network.pieces.layout.concepts)).backward()  # type: ignore[no-untyped-call]
+        lesson_loss(network, network.pieces, batch).backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()
@@ -59,7 +59,12 @@ def teach(
     network.eval()
 
 
-def _batches(lessons: Sequence[Lesson], words: int, rng: random.Random) -> Iterator[list[Lesson]]:
+def lesson_loss(network: torch.nn.Module, pieces: WordPieces, batch: Sequence[Lesson]) -> Tensor:
+    logits, real = by_word(network, pieces, [lesson.sentences for lesson in batch])
+    return _loss(logits, real, _targets(batch, pieces.layout.concepts))
+
+
+def shuffled_batches(lessons: Sequence[Lesson], words: int, rng: random.Random) -> Iterator[list[Lesson]]:
     """Batches of like lengths, to spare padding, in random order."""
     batches: list[list[Lesson]] = [[]]
     size = 0

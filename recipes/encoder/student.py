@@ -19,11 +19,11 @@ class Layer(nn.Module):
         self.expand, self.contract = source.intermediate.dense, source.output.dense
         self.second_norm = source.output.LayerNorm
 
-    def forward(self, hidden: Tensor) -> Tensor:
+    def forward(self, hidden: Tensor, mask: Tensor | None) -> Tensor:
         heads = self.merge.in_features // HEAD_WIDTH
         projected = self.project(hidden).reshape(hidden.shape[0], -1, 3 * heads, HEAD_WIDTH).transpose(1, 2)
         query, key, value = projected.split(heads, dim=1)
-        attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2)
+        attended = functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2)
         hidden = self.first_norm(
             hidden + self.merge(attended.reshape(hidden.shape[0], -1, heads * HEAD_WIDTH))
         )
@@ -54,12 +54,24 @@ class Student(nn.Module):
         self.pieces, self.norm = embeddings.word_embeddings, embeddings.LayerNorm
         places = embeddings.position_embeddings.weight[:window] + embeddings.token_type_embeddings.weight[0]
         self.places = nn.Parameter(places.detach())
-        self.layers = nn.Sequential(*map(Layer, source.encoder.layer))
+        self.layers = nn.ModuleList(map(Layer, source.encoder.layer))
         self.head = nn.Linear(source.config.hidden_size, outputs)
+        self.topics: nn.Embedding | None = None  # Given after training.
 
-    def forward(self, pieces: Tensor) -> Tensor:
+    def hidden(self, pieces: Tensor, mask: Tensor | None = None) -> Tensor:
         hidden = self.norm(self.pieces(pieces) + self.places[: pieces.shape[1]])
-        return self.head(self.layers(functional.dropout(hidden, 0.05, self.training)))
+        hidden = functional.dropout(hidden, 0.05, self.training)
+        for layer in self.layers:
+            hidden = layer(hidden, None if mask is None else mask[:, None, None])
+        return hidden
+
+    def forward(self, pieces: Tensor, mask: Tensor | None = None) -> Tensor:
+        logits = self.head(self.hidden(pieces, mask))
+        return logits if self.topics is None else torch.cat([logits, self.topics(pieces)], dim=-1)
+
+    def widen(self, weight: Tensor, bias: Tensor) -> None:
+        """Add outputs to the head."""
+        self.head = _linear(torch.cat([self.head.weight, weight]), torch.cat([self.head.bias, bias]))
 
 
 def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
