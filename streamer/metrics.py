@@ -55,12 +55,35 @@ REDIS_UP = Gauge("absa_redis_up", "1 if Redis answered the last request for the 
 CATEGORY_SHARE = Gauge(
     "absa_category_share", "Share of recent reviews that mention a category.", ["category"]
 )
+CATEGORY_NEGATIVE = Gauge(
+    "absa_category_negative_share", "Share of those reviews that are negative about it.", ["category"]
+)
 CATEGORY_DRIFT = Gauge(
-    "absa_category_drift", "How far a category has moved from its reference.", ["category"]
+    "absa_category_drift",
+    "How far either share has moved from its reference; an alarm starts at 1.",
+    ["category"],
+)
+DRIFT_ALARM = Gauge(
+    "absa_drift_alarm", "1 during an alarm. The measure is share or negative.", ["category", "measure"]
+)
+FEEDBACK_EXAMPLES = Gauge("absa_feedback_examples", "Feedback, by state: learned or set_aside.", ["state"])
+ROLLBACK_HELD = Gauge("absa_rollback_held", "1 while a rollback keeps new versions from going live.")
+REFRESHED = Gauge(
+    "absa_refresh_timestamp_seconds", "When the learner was last up to date, even with nothing to learn."
+)
+LEADING = Gauge("absa_learner_leading", "1 in the process that refreshes. Only it adds to the next three.")
+CANDIDATES = Counter("absa_candidates_total", "Candidates, by outcome: accepted or refused.", ["outcome"])
+CANDIDATES_REFUSED = Counter("absa_candidates_refused_total", "Refused candidates, by reason.", ["reason"])
+REFRESH_SECONDS = Histogram(
+    "absa_refresh_seconds", "From a batch of feedback to its version in Redis.", buckets=_SECONDS
 )
 
 for _outcome in OUTCOMES:
     EVENTS.labels(_outcome)
+for _outcome in ("accepted", "refused"):
+    CANDIDATES.labels(_outcome)
+for _reason in ("noise", "worse", "polarity", "upends", "categories", "full"):
+    CANDIDATES_REFUSED.labels(_reason)
 
 
 def show_model(name: str, version: str, categories: Iterable[str]) -> None:
@@ -70,6 +93,9 @@ def show_model(name: str, version: str, categories: Iterable[str]) -> None:
     MODEL_LOADED.set_to_current_time()
     for category in categories:
         CATEGORY_SHARE.labels(category)
+        CATEGORY_NEGATIVE.labels(category)
         CATEGORY_DRIFT.labels(category)
+        for measure in ("share", "negative"):
+            DRIFT_ALARM.labels(category, measure)
         for polarity in get_args(Polarity):
             ASPECTS.labels(category, polarity)

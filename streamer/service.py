@@ -10,6 +10,10 @@ from absa_model.tagger import Tagger
 from streamer import outcomes
 from streamer.broker import create_service_topics, keep_connected
 from streamer.health import Health, Pulse
+from streamer.learning.feedback import vet_feedback
+from streamer.learning.gauges import show_status
+from streamer.learning.glimpses import Glimpses
+from streamer.learning.role import lead, report_expiring_topics, restore_decisions
 from streamer.live_model import LiveModel
 from streamer.settings import Settings
 from streamer.stopping import Job, run_together
@@ -26,12 +30,22 @@ def run(settings: Settings, stop: threading.Event) -> None:
     store = Store(settings)
     base = Tagger.load(settings.model, pipeline=settings.spacy_pipeline)
     create_service_topics(settings)
+    if learns := settings.role in ("all", "learner"):
+        _ = base.model.knowledge  # Read now, while the folder is the one that was loaded.
+        report_expiring_topics(settings)
+        restore_decisions(settings, store)
     model = LiveModel(base, store)
 
-    jobs: list[Job] = [model.follow]
+    jobs: list[Job] = [model.follow, partial(show_status, store)]
     observers: list[Observer] = [outcomes.count, outcomes.DeadLetterLog()]
     if settings.role in ("all", "tagger"):
+        observers.append(glimpses := Glimpses(store, settings.self_label_share))
+        jobs.append(glimpses.send_all)
         jobs.append(_connected(partial(tag_stream, settings, model, observers), health.pulse("tagger")))
+    if learns:
+        leading = threading.Event()
+        jobs.append(_connected(partial(vet_feedback, settings, leading), health.pulse("feedback")))
+        jobs.append(_connected(partial(lead, settings, store, model, leading), health.pulse("learner")))
 
     log.info("started", role=settings.role, group=settings.group, metrics=f"{settings.metrics_host}:{port}")
     run_together(jobs, stop)

@@ -1,6 +1,7 @@
 """Every setting, declared once. Flags, `ABSA_` variables and the settings page are made from this class."""
 
 import os
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -96,7 +97,18 @@ class Settings:
     metrics_host: str = setting("service", "127.0.0.1", "The address of /metrics, /healthz and /readyz.")
     metrics_port: int = setting("service", 9464, "Their port; 0 takes any free one.", PORT)
 
-    refresh_seconds: float = setting("learning", 60.0, "Time between the learner's refreshes.", SECONDS)
+    refresh_seconds: float = setting(
+        "learning", 10.0, "The least time between refreshes, unless feedback has piled up.", SECONDS
+    )
+    self_label_share: float = setting(
+        "learning",
+        0.05,
+        "The share of reviews whose confident labels are learned from; 0 for none.",
+        click.FloatRange(0, 1),
+    )
+    feedback_megabytes: int = setting(
+        "learning", 256, "Room in Redis for feedback examples. More are set aside.", click.IntRange(min=1)
+    )
 
     dashboard_host: str = setting(
         "dashboard", "127.0.0.1", "The dashboard's address. Any but loopback needs --dashboard-token."
@@ -137,6 +149,10 @@ class Settings:
             if (value := getattr(self, each.name)) != each.default:
                 variables[variable(each.name)] = " ".join(value) if isinstance(value, tuple) else str(value)
         return variables
+
+    @property
+    def control_topic(self) -> str:
+        return re.sub(r"[^A-Za-z0-9._-]", lambda odd: f"-{ord(odd[0]):x}", self.group) + ".control"
 
     @property
     def meta_names(self) -> list[str]:

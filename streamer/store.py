@@ -3,12 +3,11 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import msgspec
 import redis
-from absa_model.matrix import Matrix
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -16,6 +15,9 @@ from absa_model.errors import ModelError
 from streamer.errors import SettingsError, StoreError, StoreRefused
 from streamer.events import Model
 from streamer.settings import Settings
+
+if TYPE_CHECKING:
+    from absa_model.matrix import Matrix
 
 FORMAT = 1
 _CHUNK_BYTES = 2**20  # Redis serves one command at a time, so a large matrix goes in pieces.
@@ -57,31 +59,43 @@ class Store:
                 raise StoreRefused(f"Redis: {error} Check --redis-url and --redis-password.") from error
             raise StoreError(f"Redis: {error} Check --redis-url, or start one with `absa local`.") from error
 
-    def put(self, matrix: Matrix) -> None:
+    def put(self, matrix: "Matrix") -> None:
         """Store a version. It appears whole or not at all, and replaces a damaged copy."""
-        data, upload = matrix.to_bytes(), self.key("upload", uuid.uuid4().hex)
+        self.place(self.key("matrix", matrix.version), matrix.to_bytes())
+
+    def place(self, key: str, data: bytes) -> None:
+        upload = self.upload(data)
+        with self.translated():
+            self.redis.pipeline().rename(upload, key).persist(key).execute()
+
+    def upload(self, data: bytes) -> str:
+        """Write `data` under a key that soon expires unless it is renamed, and return that key."""
+        upload = self.key("upload", uuid.uuid4().hex)
         with self.translated():
             for start in range(0, len(data), _CHUNK_BYTES):
                 step = self.redis.pipeline()
                 step.rpush(upload, data[start : start + _CHUNK_BYTES]).expire(
                     upload, _UPLOAD_SECONDS
                 ).execute()
-            final = self.key("matrix", matrix.version)
-            self.redis.pipeline().rename(upload, final).persist(final).execute()
+        return upload
+
+    def download(self, key: str) -> bytes | None:
+        with self.translated():
+            count = self.redis.llen(key) if self.redis.type(key) == b"list" else 0
+            chunks = [self.redis.lindex(key, index) for index in range(count)]
+        return None if not chunks or None in chunks else b"".join(chunks)
 
     def holds(self, version: str) -> bool:
         with self.translated():
             return bool(self.redis.exists(self.key("matrix", version)))
 
-    def fetch(self, version: str) -> Matrix:
+    def fetch(self, version: str) -> "Matrix":
         """Raises `ModelError` if the version is missing or damaged."""
-        key = self.key("matrix", version)
-        with self.translated():
-            count = self.redis.llen(key) if self.redis.type(key) == b"list" else 0
-            chunks = [self.redis.lindex(key, index) for index in range(count)]
-        if not chunks or None in chunks:
+        from absa_model.matrix import Matrix  # It loads spaCy, which readers of the status do not need.
+
+        if (data := self.download(self.key("matrix", version))) is None:
             raise ModelError(f"Redis does not hold the matrix of version {version}.")
-        matrix = Matrix.from_bytes(b"".join(chunks))
+        matrix = Matrix.from_bytes(data)
         if matrix.version != version:
             raise ModelError(f"The matrix stored as version {version} is another one.")
         return matrix
@@ -90,7 +104,7 @@ class Store:
         with self.translated():
             self.redis.unlink(self.key("matrix", version))
 
-    def publish(self, matrix: Matrix) -> None:
+    def publish(self, matrix: "Matrix") -> None:
         self.put(matrix)
         self.set_live(matrix.version)
 
@@ -104,7 +118,7 @@ class Store:
             version = self.redis.get(self.key("live"))
         return version.decode(errors="replace") if version else None
 
-    def seed(self, matrix: Matrix) -> Model:
+    def seed(self, matrix: "Matrix") -> Model:
         """Record `matrix` as the deployment's base unless it has one, and return the base."""
         ours = Model(matrix.name, matrix.version)
         if self.base() in (None, ours) and not self.holds(matrix.version):

@@ -87,6 +87,8 @@ def create_service_topics(settings: Settings, only: str | None = None) -> None:
         settings.output_topic: (settings.partitions, {}),
         settings.feedback_topic: (1, COMPACTED),
         settings.dead_topic: (1, {}),
+        # Only closed segments are compacted, and replaced models should not linger.
+        settings.control_topic: (1, COMPACTED | {"segment.bytes": str(2**24)}),
     }
     with Topics(settings) as topics:
         for name in [only] if only else wanted:

@@ -1,0 +1,1 @@
+"""Learning from the stream: feedback, the safety gate, versions, drift, and what the operator decides."""
