@@ -1,9 +1,12 @@
 """/metrics, /healthz and /readyz, and the watchdog behind them."""
 
 import os
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 from socketserver import ThreadingMixIn
 from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
@@ -26,13 +29,20 @@ class Pulse:
     def __init__(self) -> None:
         self.ready = False
         self.silent_seconds = 0
+        self._thread = 0
 
     def beat(self, *, ready: bool) -> None:
-        self.ready, self.silent_seconds = ready, 0
+        self.ready, self.silent_seconds, self._thread = ready, 0, threading.get_ident()
+
+    def whereabouts(self) -> list[str]:
+        """The calls that the loop is inside, outermost first."""
+        frame = sys._current_frames().get(self._thread)
+        calls = traceback.extract_stack(frame) if frame else []
+        return [f"{Path(call.filename).name}:{call.lineno} {call.name}" for call in calls]
 
 
 class Health:
-    """The Kafka client's commit can block for ever, so a loop that falls silent ends the process.
+    """A loop that falls silent ends the process, so that its partitions go to another.
 
     /healthz fails after half of `stall_seconds`, so that the trouble can be seen before the end.
     """
@@ -67,7 +77,11 @@ class Health:
             for loop, pulse in list(self._pulses.items()):
                 pulse.silent_seconds += _TICK_SECONDS
                 if pulse.silent_seconds > self._stall_seconds:
-                    log.error("stalled; exiting so that a new process can take over", loop=loop)
+                    log.error(
+                        "stalled; exiting so that a new process can take over",
+                        loop=loop,
+                        at=pulse.whereabouts(),
+                    )
                     os._exit(EXIT_STALLED)
 
     def _answer(self, request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:

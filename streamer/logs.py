@@ -4,6 +4,7 @@ import logging
 import sys
 
 import structlog
+from structlog.typing import EventDict
 
 from streamer.settings import Settings
 
@@ -16,6 +17,7 @@ def configure(settings: Settings) -> None:
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso", key="time"),
             structlog.processors.format_exc_info,
+            _headline_first,
             structlog.dev.ConsoleRenderer(colors=terminal, timestamp_key="time")
             if as_text
             else structlog.processors.JSONRenderer(),
@@ -26,6 +28,10 @@ def configure(settings: Settings) -> None:
     if settings.log_level == "debug":
         # Never below WARNING: there the client prints passwords and records.
         logging.getLogger("kafka").addHandler(_Forward(logging.WARNING))
+
+
+def _headline_first(_logger: object, _method: str, entry: EventDict) -> EventDict:
+    return {"time": entry["time"], "level": entry["level"], "event": entry["event"], **entry}
 
 
 class _Forward(logging.Handler):

@@ -1,5 +1,6 @@
 """One `absa run` process: its start-up checks, and a thread for each of its jobs."""
 
+import gc
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -47,6 +48,9 @@ def run(settings: Settings, stop: threading.Event) -> None:
         jobs.append(_connected(partial(vet_feedback, settings, leading), health.pulse("feedback")))
         jobs.append(_connected(partial(lead, settings, store, model, leading), health.pulse("learner")))
 
+    # The model's objects live for ever, so the collector is spared from going over them again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
     log.info("started", role=settings.role, group=settings.group, metrics=f"{settings.metrics_host}:{port}")
     run_together(jobs, stop)
     log.info("stopped")

@@ -4,7 +4,9 @@ from collections import Counter
 
 from benchmarks.faults.deployment import retried
 from benchmarks.faults.traffic import SERIAL
-from streamer.broker import read_to_end
+from streamer.broker import Reader, read_to_end
+from streamer.learning.ledger import feedback_counts, feedback_offsets
+from streamer.store import Store
 
 
 def outcomes(settings):
@@ -17,6 +19,19 @@ def outcomes(settings):
             yield record.header(SERIAL), "dead", record.topic
 
     return retried(lambda: list(read()))
+
+
+def learned(deployment):
+    """Wait for the learner to catch up, stop the workers, and return the feedback counts in Redis."""
+    settings = deployment.settings
+    store = Store(settings)
+    with Reader(settings, settings.feedback_topic) as reader:
+        ends = reader.ends()
+    deployment.wait(lambda: feedback_offsets(store) == ends and feedback_counts(store), "the learner")
+    deployment.stop_workers()
+    counts = feedback_counts(store)
+    assert counts, "Redis holds no feedback counts"
+    return counts
 
 
 def audit(ledger, found):

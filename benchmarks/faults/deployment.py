@@ -102,7 +102,7 @@ class Deployment(ExitStack):
     def supervise(self):
         for worker in list(self.workers):
             if worker.exit_code is not None:
-                self.unplanned_exits.append(f"{worker.log.name}: exit {worker.exit_code}")
+                self.unplanned_exits.append(f"{worker.log.name}: {worker.output().splitlines()[-1:]}")
                 self.start_worker(self.stop_worker(worker))
 
     def wait(self, condition, what):

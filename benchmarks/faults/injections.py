@@ -8,7 +8,8 @@ from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 from kafka import TopicPartition
 
 from benchmarks.faults.deployment import retried
-from streamer.broker import Reader, Topics
+from streamer.broker import Reader
+from streamer.broker.connection import translated
 from streamer.local.process import HOST
 from streamer.store import Store
 from tests.kafka_admin import admin, recreate_topic
@@ -52,9 +53,9 @@ class Faults:
 
     def partition_added(self):
         self.deployment.wait_tagged()
-        with Topics(self.settings) as topics, admin(self.settings) as client:
-            partitions = topics.describe(self.settings.input_topic).partitions
-            client.create_partitions({self.settings.input_topic: partitions + 1})
+        self._administer(
+            lambda client, ends: client.create_partitions({self.settings.input_topic: len(ends) + 1})
+        )
         self.traffic.send(300)
 
     def one_broker_lost(self):
@@ -75,18 +76,16 @@ class Faults:
         self.deployment.wait_tagged()
         self.deployment.stop_workers()
         self.traffic.take_stock()
-        produce(self.settings, [{"text": "Deleted before it is read."}] * 10)
+        retried(lambda: produce(self.settings, [{"text": "Deleted before it is read."}] * 10))
         with self._gap_reported():
-            with Reader(self.settings, self.settings.input_topic) as reader, admin(self.settings) as client:
-                ends = reader.ends()
-                client.delete_records({TopicPartition(reader.topic, each): ends[each] for each in ends})
+            self._administer(lambda client, ends: client.delete_records(ends))
             self.deployment.start_workers()
 
     def topic_recreated(self):
         self.deployment.wait_tagged()
         self.traffic.take_stock()
         with self._gap_reported():
-            retried(lambda: recreate_topic(self.settings, self.settings.input_topic))
+            self._administer(lambda *_: recreate_topic(self.settings, self.settings.input_topic))
             self.traffic.topic_recreated()
             self.traffic.send(300)
 
@@ -117,6 +116,16 @@ class Faults:
         self.store.redis.rpush(self.store.key("matrix", version), self.chance.randbytes(1000))
         self.store.set_live(version)
         self._see_tagging_go_on()
+
+    def _administer(self, change):
+        """Call `change` with an admin client and the end of each input partition."""
+
+        def attempt():
+            topic = self.settings.input_topic
+            with translated(), Reader(self.settings, topic) as reader, admin(self.settings) as client:
+                change(client, {TopicPartition(topic, each): end for each, end in reader.ends().items()})
+
+        retried(attempt)
 
     def _pick(self, roles):
         return self.chance.choice([each for each, role in self.deployment.workers.items() if role in roles])

@@ -4,11 +4,13 @@ import random
 import sys
 import time
 from collections import Counter, defaultdict
+from dataclasses import replace
 
-from benchmarks.faults.audit import audit, outcomes
+from benchmarks.faults.audit import audit, learned, outcomes
 from benchmarks.faults.deployment import Deployment
 from benchmarks.faults.injections import Faults
 from benchmarks.faults.traffic import Traffic
+from streamer.learning.status import read_status
 
 _OVERLAP = 0.25  # The share of faults that strike before the service has recovered from the one before.
 
@@ -33,12 +35,19 @@ def run(folder, plan, *, burst=1000, brokers=3, session_seconds=10, seed=0, **ch
                 recoveries[name].append(time.monotonic() - healed)
                 deployment.wait_ready()
         traffic.take_stock()
-        deployment.stop_workers()
+        counts = learned(deployment)
+        set_aside = read_status(faults.store).learning.set_aside
         breaches = audit(traffic.ledger, outcomes(deployment.settings))
+        print(f"audit: {breaches}", file=sys.stderr)
+        # A learner of another group reads the same feedback again, with no faults.
+        deployment.settings = replace(deployment.settings, group=f"{deployment.settings.group}-calm")
+        deployment.start_worker("learner")
+        breaches["feedback_counts_differ"] = int(counts != learned(deployment))
     return {
         "events": len(traffic.ledger),
         "feedback": traffic.examples,
         "faults": dict(Counter(plan)),
+        "feedback_set_aside": set_aside,
         "breaches": breaches,
         "unplanned_exits": deployment.unplanned_exits,
         "slowest_recovery_seconds": {name: round(max(each), 1) for name, each in recoveries.items()},

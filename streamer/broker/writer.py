@@ -1,7 +1,7 @@
 """Writing messages, with every delivery checked."""
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +11,7 @@ from kafka.structs import OffsetAndMetadata
 from absa_model.errors import DataError
 from streamer.broker.connection import connect, translated
 from streamer.broker.topics import Topics
+from streamer.errors import BrokerError
 from streamer.records import Message
 from streamer.settings import Settings
 
@@ -107,13 +108,20 @@ class Writer:
             self._producer.begin_transaction()
 
     def add_offsets(self, offsets: Mapping[TopicPartition, OffsetAndMetadata], membership: Any) -> None:
-        with translated():
-            self._producer.send_offsets_to_transaction(dict(offsets), membership)
+        self._transact(lambda manager: manager.send_offsets_to_transaction(dict(offsets), membership))
 
     def commit(self) -> None:
         self.flush()
+        self._transact(lambda manager: manager.begin_commit())
+
+    def _transact(self, request: Callable[[Any], Any]) -> None:
+        """What the client's own methods do, but with a deadline: after a broker restart they can hang."""
+        producer: Any = self._producer
         with translated():
-            self._producer.commit_transaction()
+            result = request(producer._transaction_manager)
+            producer._sender.wakeup()
+            if not result.wait(_DELIVERY_SECONDS * 1000):
+                raise BrokerError(f"Kafka did not answer about a transaction in {_DELIVERY_SECONDS} s.")
 
     def _append(self, message: Message) -> None:
         target = self._targets[message.topic]

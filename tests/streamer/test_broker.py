@@ -4,6 +4,7 @@ import random
 import threading
 import tracemalloc
 from dataclasses import replace
+from signal import SIGCONT, SIGSTOP
 
 import pytest
 from kafka import TopicPartition
@@ -147,6 +148,20 @@ def test_a_member_that_was_expelled_during_a_batch_cannot_commit_it(settings):
         with pytest.raises(BrokerError):
             relay.commit(records, copies(settings, records))
     assert committed(settings) == {}
+
+
+def test_a_commit_that_gets_no_answer_gives_up(settings, kafka_server, monkeypatch):
+    with Writer(settings, settings.input_topic, transactional_id=settings.group) as writer:
+        writer.begin()
+        writer.send(Message(settings.input_topic, None, b"a"))
+        writer.flush()
+        monkeypatch.setattr("streamer.broker.writer._DELIVERY_SECONDS", 1)
+        kafka_server.child.signal(SIGSTOP)
+        try:
+            with pytest.raises(BrokerError, match="did not answer"):
+                writer.commit()
+        finally:
+            kafka_server.child.signal(SIGCONT)
 
 
 def test_a_member_that_pauses_between_polls_still_joins(settings):

@@ -6,7 +6,7 @@ import socket
 from dataclasses import replace
 
 import pytest
-from kafka import TopicPartition
+from kafka.record.default_records import DefaultRecordBatchBuilder
 from msgspec import structs
 
 from absa_model import Tagger
@@ -22,6 +22,7 @@ from streamer.tagger import label
 from tests.kafka_admin import raw_producer, set_topic_config
 from tests.services import absa, consume, produce, wait_for
 
+NULL = b"null"
 TEXT = "😀 Great pasta, but the waiter was rude."
 
 
@@ -109,7 +110,19 @@ def test_a_restarted_worker_goes_on_where_it_stopped_with_the_live_model(
     assert "FOOD" in [category.name for category in events[0].categories]
 
 
-def test_bad_records_become_dead_letters_and_the_partition_moves_on(settings, start_worker):
+@pytest.fixture
+def nulls(monkeypatch):
+    """Writes NULL as null, which other clients allow where this one's send() does not."""
+    append = DefaultRecordBatchBuilder.append
+
+    def with_nulls(self, offset, timestamp, key, value, headers):
+        headers = [(name, None if text == NULL else text) for name, text in headers]
+        return append(self, offset, timestamp, key, None if value == NULL else value, headers)
+
+    monkeypatch.setattr(DefaultRecordBatchBuilder, "append", with_nulls)
+
+
+def test_bad_records_become_dead_letters_and_the_partition_moves_on(settings, start_worker, nulls):
     class Odd(str):
         def encode(self, *_):
             return b"\xff"
@@ -122,10 +135,8 @@ def test_bad_records_become_dead_letters_and_the_partition_moves_on(settings, st
         producer.send(settings.input_topic, good, None, [(Odd("x"), b"")], 0)
         producer.send(settings.input_topic, json.dumps({"text": "Good soup. " * 100}).encode(), partition=0)
         producer.send(settings.input_topic, b"x" * 6000, b"big", partition=0)
-        # Other clients can write these two, which this one's send() refuses.
-        partition = TopicPartition(settings.input_topic, 0)
-        producer._accumulator.append(partition, None, None, None, [])
-        producer._accumulator.append(partition, None, None, good, [("flag", None)])
+        producer.send(settings.input_topic, NULL, partition=0)
+        producer.send(settings.input_topic, good, None, [("flag", NULL)], 0)
     worker = start_worker(settings, role="tagger")
 
     (labelled,) = consume(settings, settings.output_topic, 1)

@@ -128,7 +128,7 @@ def test_a_refused_connection_says_why_and_keeps_the_password_out(ways, pem, bro
         (replace(ways["PLAIN"], kafka_protocol="SSL"), "SASL is off"),
     ]:
         with pytest.raises(AbsaError, match=cause) as raised:
-            Topics(replace(settings, kafka_connect_seconds=3))
+            Topics(replace(settings, kafka_connect_seconds=2))
         assert "horse" not in str(raised.value)
 
 
