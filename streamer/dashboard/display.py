@@ -6,6 +6,7 @@ from streamer.dashboard.selection import MOST_SHOWN, PAGE, PERIODS
 from streamer.dashboard.summary import MOST_PRODUCTS, Trend
 from streamer.dashboard.timeline import Timeline, moment
 from streamer.dashboard.window import POLARITIES
+from streamer.learning.status import WINDOW
 
 
 def counted(number: int, noun: str) -> str:
@@ -45,5 +46,6 @@ GLOBALS: dict[str, Any] = {
     "PAGE": PAGE,
     "MOST_SHOWN": MOST_SHOWN,
     "MOST_PRODUCTS": MOST_PRODUCTS,
+    "WINDOW": WINDOW,
     "MOST_CHARTS": 8,
 }

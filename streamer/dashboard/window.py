@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Iterable, Iterator
+from datetime import UTC
 from typing import get_args
 
 import msgspec
@@ -28,7 +29,7 @@ _LONGEST_NAME = 120
 
 
 def folded(words: str) -> str:
-    return " ".join(words.lower().split())[:_LONGEST_NAME]
+    return " ".join(words.lower().split())[:_LONGEST_NAME].rstrip()
 
 
 def pairs_of(aspect: Aspect) -> Iterator[tuple[str, str]]:
@@ -142,7 +143,8 @@ class Window:
         return correction.applied_to(event) if correction else event
 
     def _row(self, event: LabelledEvent, arrived: int, size: int) -> tuple[int, ...]:
-        written = round(event.time.timestamp() * 1000) if event.time else arrived
+        moment = event.time and event.time.replace(tzinfo=event.time.tzinfo or UTC)
+        written = round(moment.timestamp() * 1000) if moment else arrived
         # A review cannot be written after it is labelled, give or take a time zone.
         time = written if written <= arrived + _DAY_MS else arrived
         return self._serial, time, arrived, hash(self.product_of(event)), size, True

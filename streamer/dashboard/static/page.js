@@ -46,6 +46,7 @@ async function sendReview(form) {
   if (!response) return;
   view.typed = (await response.json()).key;
   form.reset();
+  document.querySelector("#returned .editor")?.remove();
   refresh(true);
 }
 

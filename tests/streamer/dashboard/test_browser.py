@@ -131,7 +131,7 @@ def test_a_correction_is_published_survives_a_restart_and_can_be_withdrawn(
     assert consume(settings, settings.feedback_topic, 2)[-1].value is None
 
 
-def test_a_typed_review_comes_back_and_a_tombstone_removes_it(
+def test_a_typed_review_comes_back_teaches_the_model_and_goes_with_its_tombstone(
     make_settings, start_worker, start_dashboard, page, expect
 ):
     settings = make_settings(create=False, text_field="payload.body", id_field="none")
@@ -139,7 +139,7 @@ def test_a_typed_review_comes_back_and_a_tombstone_removes_it(
     expect(page.locator("#notices")).to_contain_text(
         re.compile("Cannot read from Kafka.*does not exist", re.S)
     )
-    start_worker(settings, role="tagger")
+    start_worker(settings, refresh_seconds=1)
     expect(page.get_by_text("No labelled reviews yet")).to_be_visible()
 
     page.get_by_label("Try a review").fill("😀😀 The pasta was delicious.")
@@ -147,6 +147,14 @@ def test_a_typed_review_comes_back_and_a_tombstone_removes_it(
     expect(page.locator("#returned mark")).to_have_text(["pasta", "delicious"])
     expect(page.locator("#feed .chip")).to_have_text([re.compile("food")])
     expect(page.locator(".model")).to_contain_text("restaurants-fast")
+
+    expect(page.locator("#learning")).to_contain_text("Gathering a reference")
+    page.locator("#returned").get_by_role("button", name="Correct").click()
+    page.select_option("[data-category=price]", "positive")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#new-model")).to_be_visible()
+    version = page.locator(".model code").inner_text()
+    expect(page.locator("#returned .corrected")).to_contain_text(f"Model {version} has gone live since.")
 
     (typed,) = read_to_end(settings, settings.input_topic)
     produce(settings, [Message(settings.input_topic, typed.key, None)])

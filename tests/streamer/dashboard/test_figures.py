@@ -1,7 +1,7 @@
 """The window and what is counted from it. No servers are needed."""
 
 from collections import Counter
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 
 import numpy as np
 import pytest
@@ -174,7 +174,7 @@ def test_foreign_records_are_counted_and_passed_over():
 
 
 def test_stray_dates_do_not_flatten_the_chart():
-    strays = [replace(event(year, COLD_SOUP), time=datetime(year, 1, 1, tzinfo=UTC)) for year in (1, 9999)]
+    strays = [replace(event(year, COLD_SOUP), time=datetime(year, 1, 1)) for year in (1, 9999)]
     found = summary(holding([*a_month_with_trouble(), *strays]))
     assert (found.timeline.step.name, found.off_chart, found.last) == ("day", 2, ARRIVED)
 
