@@ -114,7 +114,10 @@ class _LabelColumns:
         cell, term = self.category.value(row) if cell is MISSING else cell, self.term.value(row)
         if cell is MISSING and term is MISSING:
             error = self.category.not_found("it", paths(row))
-            raise DataError(f"{error}, or list one column per category with --category-columns")
+            raise DataError(
+                f"{error}, or list one column per category with --category-columns; "
+                "for reviews without labels, see absa discover"
+            )
         polarities = self._polarities(row)
         categories = _paired(parse_labels(cell), polarities)
         labels: dict[str, Any] = {"categories": categories}

@@ -25,8 +25,8 @@ _MOST_CANDIDATES = 250
 _MOST_WORDS = 8
 _EXAMPLES = 3
 _EXAMPLE_WORDS = range(4, 16)
-_BOUND = 0.4
-_ALIKE = 0.25  # The mean cosine between the words of two groups that are merged.
+_BOUND = 0.4  # The share of its mentions that must follow one noun, for a noun to join its group.
+_ALIKE = 0.35  # The mean cosine between the words of two groups that are merged.
 
 
 @dataclass

@@ -29,7 +29,9 @@ from absa_model.unlabelled.reading import (
 
 _ROUNDS = 4
 # A sentence without a seed word needs this cosine with a category's centre.
-_NEAR = 0.15
+_NEAR = 0.12
+# Directions with less than this many times the mean variance are left nearly as they are.
+_STRONG = 3.0
 
 
 def train_from_seeds(
@@ -78,12 +80,19 @@ def label_by_seeds(
     matched = np.array(matches)
     named = matched & ~fallback
     matched &= ~fallback | ~named.any(axis=1, keepdims=True)
-    labels = (
-        named | _nearest(_unit(vectors - np.mean(vectors, axis=0)), seeds.centres(), matched)
-    ) & ~fallback
+    centred = np.array(vectors, np.float64) - np.mean(vectors, axis=0)
+    view = _evening_out(centred)
+    labels = (named | _nearest(_unit(centred @ view), seeds.centres(view), matched)) & ~fallback
     labels |= fallback & ~labels.any(axis=1, keepdims=True)
     names = np.array(list(topics), object)
     return [Example(text, dict.fromkeys(names[row])) for text, row in zip(sentences, labels, strict=True)]
+
+
+def _evening_out(centred: Floats) -> Floats:
+    """A projection that damps the strongest directions, such as tone and length, so that topic decides."""
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    view: Floats = axes / np.sqrt(variances + _STRONG * variances.mean() + 1e-9)
+    return view
 
 
 def _nearest(sentences: Floats, seed_centres: Floats, members: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -141,10 +150,10 @@ class _Seeds:
             if unseen:
                 note(f"Not in the reviews, and so of no use to {name!r}: {', '.join(unseen)}.")
 
-    def centres(self) -> Floats:
+    def centres(self, view: Floats) -> Floats:
         """A unit vector per category, to which each of its words adds as much, however rare it is."""
         average = np.divide(self._total, self._tokens)
         centres = np.zeros((len(self._topics), len(average)))
         for seed, total in self._sums.items():
-            centres[seed[0]] += _unit(total / self._counts[seed] - average)
+            centres[seed[0]] += _unit((total / self._counts[seed] - average) @ view)
         return _unit(centres)

@@ -8,7 +8,7 @@ from itertools import chain
 
 import click
 
-from absa_model.errors import DataError
+from absa_model.errors import AbsaError, DataError
 from absa_model.files import Review as Row
 from absa_model.files import read_reviews
 from absa_model.files.reviews import row_id
@@ -109,9 +109,9 @@ def _write(
         print_summary(decode_labelled(line) for chunk in chunks for line in chunk.splitlines())
         return
     if output == "csv":
-        click.echo(sheet.header(), nl=False)
+        _print(sheet.header())
     for chunk in chunks:
-        click.echo(chunk.decode() if output == "view" else chunk, nl=False, color=_colour())
+        _print(chunk.decode() if output == "view" else chunk)
 
 
 def _counted(chunks: Iterable[tuple[int, bytes]], shown: bool) -> Iterator[bytes]:
@@ -128,5 +128,10 @@ def _input_is_idle() -> bool:
     return os.name == "posix" and not select.select([sys.stdin], [], [], 0)[0]
 
 
-def _colour() -> bool | None:
-    return False if os.environ.get("NO_COLOR") else None
+def _print(output: str | bytes) -> None:
+    try:
+        click.echo(output, nl=False, color=False if os.environ.get("NO_COLOR") else None)
+    except BrokenPipeError:
+        raise  # click ends quietly.
+    except OSError as error:
+        raise AbsaError(f"Cannot write the output: {error.strerror}.") from None

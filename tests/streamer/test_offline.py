@@ -112,6 +112,15 @@ def test_standard_input_settles_its_own_format_and_dates(model):
     assert [one["time"][:10] for one in events(done.stdout)] == ["2024-02-01", "2024-02-13"]
 
 
+def test_a_slow_pipe_gets_each_label_before_its_next_line(model):
+    command = [*ABSA, "tag", "-", "--model", model, "--workers", "2"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        for number in range(6):
+            print(f"Lens {number} is bad.", file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["text"] == f"Lens {number} is bad."
+    assert process.returncode == 0
+
+
 def test_several_workers_write_what_one_does(model, large):
     several = subprocess.run([*ABSA, "tag", large, "--model", model, "--workers", "3"], capture_output=True)
     assert [one["id"] for one in events(several.stdout)] == list(map(str, range(3240)))
@@ -147,7 +156,8 @@ def test_train_replaces_a_model_and_nothing_else(labelled, model, tmp_path):
 
 
 def test_thresholds_and_families_are_settings(labelled, tmp_path):
-    flags = "--least-count 2 --relevance 0.5 --relevance camera=0.6 --redundancy 1 --add-family bi-tagged --terms chunks"
+    flags = "--least-count 2 --relevance 0.5 --relevance camera=0.6 --redundancy 1"
+    flags += " --add-family bi-tagged --terms chunks"
     absa("train", labelled, "--out", tmp_path, "--preset", "paper-filter", *flags.split())
     tagger = Tagger.load(tmp_path)
     assert tagger.model.card.settings.selection.relevance == {"": 0.5, "camera": 0.6}
@@ -185,3 +195,17 @@ def test_explain_shows_the_features_behind_a_label(model):
     rows = absa("model", "explain", "The lens is bad.", "--model", model).stdout.splitlines()
     assert rows[2].split()[:2] == ["camera", "yes"]
     assert "lens" in rows[2]
+
+
+def test_from_raw_reviews_to_a_model(labelled, tmp_path):
+    categories = tmp_path / "categories.toml"
+    absa("discover", labelled, "--out", categories)
+    edited = categories.read_text().replace("[categories.battery]", '[categories."Power & charging"]')
+    categories.write_text(edited)
+    assert "may hold your edits" in absa("discover", labelled, "--out", categories, fails=True).stderr
+    assert categories.read_text() == edited
+    absa("train", categories, "--unlabelled", labelled, "--out", tmp_path / "model")
+    tagger = Tagger.load(tmp_path / "model")
+    (found,) = tagger.tag("What a terrible battery.").categories
+    assert (found.name, found.polarity) == ("Power & charging", "negative")
+    assert "model-labelled" in tagger.model.card.data
