@@ -9,12 +9,15 @@ import numpy as np
 import spacy
 from numpy.typing import NDArray
 
+from absa_model.arithmetic import speed_up
 from absa_model.errors import ModelError
 
 # Beside a pipeline's own files: classes of words that are used alike, as {broad: {narrow: "word word"}}.
 WORD_CLASSES_FILE = "word-classes.json"
 
-_COLUMNS = ["NORM", "LEMMA", "TAG", "DEP", "ENT_TYPE", "HEAD", "IDX", "LENGTH"]
+_COLUMNS = [
+    spacy.attrs.IDS[name] for name in ("NORM", "LEMMA", "TAG", "DEP", "ENT_TYPE", "HEAD", "IDX", "LENGTH")
+]
 # spaCy remembers every word it meets. Loading it afresh costs far less than `memory_zone`, which
 # turns off the tokenizer's cache and rebuilds each word in every batch.
 _MOST_STRINGS = 150_000
@@ -63,6 +66,7 @@ class Parser:
 
     def _load(self, pipeline: str | Path) -> None:
         nlp = spacy.load(pipeline)
+        speed_up(nlp)
         strings = nlp.vocab.strings
         table = nlp.vocab.lookups.get_table("lemma_lookup", {})
         nlp.tokenizer.max_cache_size = _MOST_STRINGS  # type: ignore[attr-defined]
@@ -77,7 +81,7 @@ class Parser:
         if len(self._nlp.vocab.strings) > self._string_limit:
             self._load(self.folder)
         nlp, name, lemma = self._nlp, self._names.__getitem__, self._lemmas.__getitem__
-        arrays = [doc.to_array(_COLUMNS) for doc in nlp.pipe(texts, batch_size=256)]
+        arrays = [doc.to_array(_COLUMNS) for doc in nlp.pipe(texts, batch_size=128)]
         sizes = np.array([len(array) for array in arrays])
         ends = sizes.cumsum()
         norms, lemmas, tags, relations, entities, heads, starts, lengths = np.concatenate(arrays).T

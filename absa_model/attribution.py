@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from absa_model.analyser import Analyser, Review
 from absa_model.analysis import Sentence
@@ -36,27 +37,20 @@ def score(analyser: Analyser, matrix: Matrix, reviews: Sequence[Review]) -> Iter
         return
     scores = matrix.score(*analyser.features([(sentence,) for sentence in sentences]))
     chosen = matrix.choose(scores)
+    evidence = _token_evidence(matrix, sentences)
     sizes = [len(review.sentences) for review in reviews]
     if matrix.whole_reviews:
         whole = matrix.score(*analyser.features([review.sentences for review in reviews if review.sentences]))
-        parts = np.cumsum([size for size in sizes if size])[:-1]
-        for own, wanted, by_sentence, given in zip(
-            whole, matrix.choose(whole), np.split(scores, parts), np.split(chosen, parts), strict=True
-        ):
-            # The review's verdict stands: each of its categories goes at least to its best sentence.
-            best = by_sentence == by_sentence.max(axis=0)
-            given[:] = (given | best) & wanted
-            by_sentence[:] = np.where(best, own, np.minimum(by_sentence, own))
+        peaks = np.maximum.reduceat(evidence, np.cumsum([0, *(len(one.words) for one in sentences[:-1])]))
+        stops = np.cumsum([size for size in sizes if size])
+        for own, wanted, rows in zip(whole, matrix.choose(whole), map(slice, [0, *stops], stops), strict=False):
+            # The review's verdict stands: each of its categories goes to its best sentence, and to any
+            # other that has a word for it.
+            fits = scores[rows] + peaks[rows]
+            best = fits == fits.max(axis=0)
+            chosen[rows] = (best | (chosen[rows] & (peaks[rows] > 2 * _FITS))) & wanted
+            scores[rows] = np.where(best, own, np.minimum(scores[rows], own))
 
-    lemmas = keys_of((lemma for sentence in sentences for lemma in sentence.lemmas), "lemma")
-    evidence = matrix.rows(lemmas) * _LEMMA_SCALE
-    if "word-class" in matrix.families:
-        classes = [names[0] if names else "" for sentence in sentences for names in sentence.classes]
-        (unknown,) = np.nonzero(~evidence.any(axis=1))
-        alike = keys_of(map(classes.__getitem__, unknown.tolist()), "word-class")
-        evidence[unknown] = matrix.rows(alike) * _LEMMA_SCALE
-    if matrix.direction:
-        evidence = evidence / 2 + matrix.direction.score_tokens(meanings(sentences))
     columns, relevance = evidence.T.tolist(), evidence.max(axis=1).tolist()
 
     scored = []
@@ -70,6 +64,17 @@ def score(analyser: Analyser, matrix: Matrix, reviews: Sequence[Review]) -> Iter
     start = 0
     for size in sizes:
         yield scored[start : (start := start + size)]
+
+
+def _token_evidence(matrix: Matrix, sentences: Sequence[Sentence]) -> NDArray[np.float32]:
+    """A row per token: by its lemma, or its class where the lemma is new, and by the encoder's view of it."""
+    evidence = matrix.rows(keys_of((lemma for sentence in sentences for lemma in sentence.lemmas), "lemma"))
+    if "word-class" in matrix.families:
+        classes = [names[0] if names else "" for sentence in sentences for names in sentence.classes]
+        (unknown,) = np.nonzero(~evidence.any(axis=1))
+        evidence[unknown] = matrix.rows(keys_of(map(classes.__getitem__, unknown.tolist()), "word-class"))
+    evidence *= _LEMMA_SCALE
+    return evidence / 2 + matrix.direction.score_tokens(meanings(sentences)) if matrix.direction else evidence
 
 
 def attribute(reader: Reader, scored: Scored, categories: Sequence[int]) -> list[tuple[int | None, Mention]]:

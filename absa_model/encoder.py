@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from absa_model.analysis import Sentence
+from absa_model.arithmetic import session
 from absa_model.errors import ModelError
 from absa_model.mentions import Leaning, Mention, Stretch
 from absa_model.sentiment import clause, clause_edges, cues
@@ -21,18 +22,10 @@ _FOCUS = 6.0
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
-
         self.folder = folder
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Cores are used by processes, which scale better.
-        options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
-        options.log_severity_level = 4
         try:
             self._pieces = WordPieces.load(folder)
-            self._session = onnxruntime.InferenceSession(
-                folder / NETWORK_FILE, options, ["CPUExecutionProvider"]
-            )
+            self._session = session(folder / NETWORK_FILE)
         except Exception as error:  # Neither library has an exception class of its own.
             raise ModelError(f"The encoder in {folder} is missing or damaged: {error}") from error
         self._width: int = self._session.get_outputs()[0].shape[-1]

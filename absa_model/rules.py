@@ -59,14 +59,18 @@ class Rules:
             if head != token:
                 children[head].append(token)
         found = []
+        edges = clause_edges(sentence)
         for start, end in terms:
             linked = sorted({at for at in _linked(sentence, children, start, end) if not start <= at < end})
+            if len(edges) > 2:  # Another clause with a term of its own keeps its opinions, whatever the parse.
+                others = {clause(edges, first) for first, _ in terms} - {clause(edges, start)}
+                linked = [at for at in linked if clause(edges, at) not in others]
             bar = _RELEVANT_WITH_ADJECTIVE if linked else _RELEVANT
             if max(relevance[start:end]) > bar or any(valence(sentence, at) for at in linked):
                 found.append(((start, end), linked))
         if not found:
             return []
-        values, edges = valences(sentence), clause_edges(sentence)
+        values = valences(sentence)
         taken = {at for term, linked in found for at in (*range(*term), *linked)}
         mentions = []
         for term, linked in found:

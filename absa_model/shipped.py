@@ -8,6 +8,7 @@ _HOME = Path(__file__).with_name("assets")
 MODELS = _HOME / "models"
 PIPELINE = _HOME / "pipeline"
 ENCODER = _HOME / "encoder"
+PRODUCT = _HOME / "product.onnx"
 
 
 def shipped_names() -> list[str]:

@@ -1,6 +1,9 @@
 """Text in, labels out."""
 
+import gc
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -48,13 +51,16 @@ class Tagger:
 
     def tag_many(self, texts: Iterable[str]) -> Iterator[Labels]:
         """Label texts lazily, a batch at a time, in order."""
-        for review, sentences in self._scored(texts):
-            yield label(self.model.analyser.reader, self.matrix, review, sentences)
+        reader = self.model.analyser.reader
+        for batch in _batches(texts):
+            with _collector_paused():
+                labels = [label(reader, self.matrix, *pair) for pair in self._scored(batch)]
+            yield from labels
 
     def polarities(self, texts: Iterable[str]) -> Iterator[dict[str, Polarity]]:
         """Each text's polarity towards every category, supposing that it mentions it. Never "mixed"."""
         reader, matrix = self.model.analyser.reader, self.matrix
-        for _, sentences in self._scored(texts):
+        for _, sentences in chain.from_iterable(map(self._scored, _batches(texts))):
             yield {
                 name: strongest(
                     [matrix.lean(one.leaning, one.cues) for one in mentions_of(reader, sentences, at)]
@@ -69,10 +75,24 @@ class Tagger:
     def save(self, folder: str | Path) -> None:
         Model(self.model.card, self.model.analyser, self.matrix, self.model.knowledge).save(folder)
 
-    def _scored(self, texts: Iterable[str]) -> Iterator[tuple[Review, list[Scored]]]:
-        if isinstance(texts, str):
-            raise TypeError("Give a list of texts, or call tag() for one.")
-        analyser = self.model.analyser
-        for batch in batches(texts, str):
-            reviews = analyser.analyse(batch)
-            yield from zip(reviews, score(analyser, self.matrix, reviews), strict=True)
+    def _scored(self, batch: list[str]) -> Iterator[tuple[Review, list[Scored]]]:
+        reviews = self.model.analyser.analyse(batch)
+        return zip(reviews, score(self.model.analyser, self.matrix, reviews), strict=True)
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    if isinstance(texts, str):
+        raise TypeError("Give a list of texts, or call tag() for one.")
+    return batches(texts, str)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes many lists and no cycles. Searching them for cycles would cost a tenth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
