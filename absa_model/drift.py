@@ -8,7 +8,9 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 # Standard errors. A stream is tested some thousands of times per category and 100,000 reviews.
-ALARM = 4.7
+ALARM = 5.0
+# Less will do for a surge: a rise by this much and by this part of the reference, which chance seldom gives.
+_SURGE_ALARM, _SURGE_POINTS, _SURGE_PART = 4.2, 0.06, 0.5
 
 _HALF_LIFE = 5000  # Reviews.
 _MOST_TERMS = 1000
@@ -50,6 +52,13 @@ def drift(reference: Share, recent: Share) -> float:
     pooled = Share(reference.hits + recent.hits, reference.of + recent.of)
     ratio = _likelihood(reference) + _likelihood(recent) - _likelihood(pooled)
     return math.sqrt(max(2 * ratio, 0)) / ALARM
+
+
+def surge(reference: Share, recent: Share) -> float:
+    """As `drift`, but quicker to notice a category that is mentioned far more than it was."""
+    moved, rise = drift(reference, recent), recent.value - reference.value
+    size = rise / max(_SURGE_POINTS, _SURGE_PART * reference.value)
+    return max(moved, min(moved * ALARM / _SURGE_ALARM, size))
 
 
 def _likelihood(share: Share) -> float:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from absa_model.drift import Tally, drift
+from absa_model.drift import Tally, drift, surge
 from absa_model.tagger import Tagger
 from streamer.learning.glimpses import Seen, seen
 from streamer.learning.status import WINDOW, Measure, Reading
@@ -83,7 +83,8 @@ class Shares:
         )
         if len(self.reference) < WINDOW:
             return Reading(category, measure, recent.value, recent.value, 0)
-        moved, since = drift(usual, recent), self._since.get((category, measure))
+        moved = surge(usual, recent) if measure == "share" else drift(usual, recent)
+        since = self._since.get((category, measure))
         since = None if moved < (_CALM if since else 1) else since or time.time()
         return Reading(category, measure, usual.value, recent.value, moved, since)
 
