@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from absa_model.analyser import Analyser
 from absa_model.analysis import Sentence
@@ -28,8 +29,8 @@ from absa_model.unlabelled.reading import (
 )
 
 _ROUNDS = 4
-# A sentence without a seed word needs this cosine with a category's centre.
-_NEAR = 0.12
+# A sentence without a seed word must be nearer to a category than this share of those with one.
+_NEAR = 0.2
 # Directions with less than this many times the mean variance are left nearly as they are.
 _STRONG = 3.0
 
@@ -81,8 +82,9 @@ def label_by_seeds(
     named = matched & ~fallback
     matched &= ~fallback | ~named.any(axis=1, keepdims=True)
     centred = np.array(vectors, np.float64) - np.mean(vectors, axis=0)
-    view = _evening_out(centred)
-    labels = (named | _nearest(_unit(centred @ view), seeds.centres(view), matched)) & ~fallback
+    with threadpool_limits(1):
+        view = _evening_out(centred)
+        labels = (named | _nearest(_unit(centred @ view), seeds.centres(view), matched)) & ~fallback
     labels |= fallback & ~labels.any(axis=1, keepdims=True)
     names = np.array(list(topics), object)
     return [Example(text, dict.fromkeys(names[row])) for text, row in zip(sentences, labels, strict=True)]
@@ -95,11 +97,16 @@ def _evening_out(centred: Floats) -> Floats:
     return view
 
 
-def _nearest(sentences: Floats, seed_centres: Floats, members: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _nearest(sentences: Floats, seed_centres: Floats, matched: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """k-means, with each centre held halfway to its seed words, and far sentences left out."""
+    members = matched
     for _ in range(_ROUNDS):
         cosines = sentences @ _unit(seed_centres + _unit(members.T @ sentences)).T
-        members = (cosines > _NEAR) & (cosines == cosines.max(axis=1, keepdims=True))
+        bars = [
+            np.quantile(column[own], _NEAR) if own.any() else np.inf
+            for column, own in zip(cosines.T, matched.T, strict=True)
+        ]
+        members = (cosines > bars) & (cosines == cosines.max(axis=1, keepdims=True))
     return members
 
 

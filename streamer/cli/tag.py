@@ -1,5 +1,6 @@
 """`absa tag`"""
 
+import gc
 import os
 import select
 import sys
@@ -98,6 +99,7 @@ def _write(
     from streamer.offline.workers import Job, load_tagger, run
 
     tagger = load_tagger(settings.model, settings.spacy_pipeline)
+    gc.freeze()  # The collector need not walk the model again, nor make each worker copy its pages.
     sheet = rendering.Spreadsheet(tagger.categories, settings.meta_names)
     renderers: dict[str, rendering.Render] = {"csv": sheet, "view": rendering.highlighted}
     job = Job(settings.model, settings.spacy_pipeline, renderers.get(output, rendering.json_lines))

@@ -8,15 +8,17 @@ import click
 from streamer.cli.terminal import print_table
 from streamer.events import LabelledEvent
 
+Complaint = tuple[str, str]  # A term and its opinion words.
+
 _POLARITIES = ("negative", "mixed", "neutral", "positive")
-_MOST_PHRASES = 5000
-_PHRASES_SHOWN = 3
+_MOST_PHRASES = 20_000
+_TERMS_SHOWN = 3
 
 
 def print_summary(events: Iterable[LabelledEvent]) -> None:
     reviews = unlabelled = 0
     polarities: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    complaints: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    complaints: defaultdict[str, Counter[Complaint]] = defaultdict(Counter)
     for event in events:
         reviews += 1
         unlabelled += not event.categories
@@ -24,15 +26,13 @@ def print_summary(events: Iterable[LabelledEvent]) -> None:
             polarities[category.name][category.polarity] += 1
         for name, phrase in _complaints(event):
             complaints[name][phrase] += 1
-            if len(complaints[name]) > 2 * _MOST_PHRASES:  # Memory stays flat; the rare ones are never shown.
+            if len(complaints[name]) > 2 * _MOST_PHRASES:  # Memory stays flat; only the rarest go.
                 complaints[name] = Counter(dict(complaints[name].most_common(_MOST_PHRASES)))
     rows = [
         [
             name,
             *(f"{count:,}" for count in (counts.total(), *(counts[polarity] for polarity in _POLARITIES))),
-            ", ".join(
-                f"{phrase} ({count})" for phrase, count in complaints[name].most_common(_PHRASES_SHOWN)
-            ),
+            _commonest(complaints[name]),
         ]
         for name, counts in sorted(polarities.items(), key=lambda item: (-item[1]["negative"], item[0]))
     ]
@@ -40,10 +40,24 @@ def print_summary(events: Iterable[LabelledEvent]) -> None:
     click.echo(f"\nReviews: {reviews:,}, of which {unlabelled:,} got no category.")
 
 
-def _complaints(event: LabelledEvent) -> list[tuple[str, str]]:
-    found = [
-        (aspect.category, f"{aspect.term.text}: {aspect.opinions[0].text}".lower())
+def _complaints(event: LabelledEvent) -> list[tuple[str, Complaint]]:
+    """One per term of the review."""
+    found = {
+        (aspect.category, aspect.term.text.lower()): " ".join(span.text for span in aspect.opinions).lower()
         for aspect in event.aspects
-        if aspect.polarity == "negative" and aspect.category and aspect.term and aspect.opinions
-    ]
-    return list(dict.fromkeys(found))
+        if aspect.polarity == "negative" and aspect.category and aspect.term
+    }
+    return [(category, (term, opinion)) for (category, term), opinion in found.items()]
+
+
+def _commonest(complaints: Counter[Complaint]) -> str:
+    """The terms with most complaints, each with what is most often said of it."""
+    terms: Counter[str] = Counter()
+    said: dict[str, str] = {}
+    for (term, opinion), count in complaints.most_common():
+        terms[term] += count
+        if opinion and count > 1:
+            said.setdefault(term, f" ({opinion})")
+    return ", ".join(
+        f"{term} {count:,}{said.get(term, '')}" for term, count in terms.most_common(_TERMS_SHOWN)
+    )

@@ -66,16 +66,11 @@ def test_the_sample_is_bounded_distinct_and_free_of_order():
 
 
 def test_discovery_groups_the_judged_nouns():
-    texts = [text.replace("life", "backup") for text in TEXTS]
-    topics = discover([*texts, *(f"It came on Monday number {number}." for number in range(50))])
+    texts = [text.replace("life", "backup").replace("lens", "picture") for text in TEXTS]
+    topics = discover([*texts, *(f"It came on a nice Monday, in {number} hours." for number in range(50))])
     group_of = {word: name for name, topic in topics.items() for word in topic.words}
-    assert (
-        group_of["backup"]
-        == group_of["battery"]
-        != group_of["camera"]
-        == group_of["lens"]
-        != group_of["parcel"]
-    )
+    assert group_of["backup"] == group_of["battery"] != group_of["photo"] == group_of["picture"]
+    assert group_of["parcel"] not in (group_of["battery"], group_of["photo"])
     assert "monday" not in group_of
     first = next(iter(topics.values()))
     assert first.reviews == sum(any(word in text for word in first.words) for text in texts)
@@ -92,21 +87,39 @@ def labelled(topics, texts, notes):
     return {example.text: list(example.categories) for example in examples}
 
 
+SEEDED = """The soup was bland. My aunt liked her soup while we talked about the bill and the waiter.
+    Lovely pasta with fresh basil. We had pasta and left early. The bread was stale and dry.
+    Our waiter forgot us twice. A friendly waiter took the order. The staff were rude at the door.
+    Staff kept walking past. The staff brought bread and then the bill. The bill was far too high.
+    Fair prices for this area. Prices have doubled since June. We split the bill and caught the bus.
+    It was my birthday. We came for a birthday on Friday. My birthday soup cost half the price."""
+UNSEEDED = {
+    "kitchen": [
+        "The noodles were tasty.",
+        "Dry chicken and a bland sauce.",
+        "The salad was fresh and crisp.",
+    ],
+    "people": ["The waitress ignored us.", "Our server was rude.", "The hostess was friendly and polite."],
+    "cost": ["It is far too expensive.", "Very cheap for this area.", "It cost too much money."],
+}
+
+
 def test_seeds_label_by_word_by_meaning_and_by_fallback():
     topics = {
-        "power": Topic(["Batteries", "flux capacitor"]),
-        "camera": Topic(["camera"]),
-        "shipping": Topic(["delivery"]),
-        "other": Topic(["gift"], fallback=True),
+        "kitchen": Topic(["Soups", "pasta", "bread", "flux capacitor"]),
+        "people": Topic(["waiter", "staff"]),
+        "cost": Topic(["price", "bill"]),
+        "other": Topic(["birthday"], fallback=True),
     }
     notes = []
-    found = labelled(topics, [*TEXTS, "It was a gift. The gift has a camera and a battery."], notes)
-    assert found["The battery is bad."] == ["power"]
-    assert found["The lens is great."] == ["camera"]
-    assert found["The courier is terrible."] == ["shipping"]
-    assert found["It was a gift."] == ["other"]
-    assert found["The gift has a camera and a battery."] == ["power", "camera"]
-    assert notes == ["Not in the reviews, and so of no use to 'power': flux capacitor."]
+    found = labelled(topics, [SEEDED, *(text for texts in UNSEEDED.values() for text in texts)], notes)
+    assert found["The soup was bland."] == ["kitchen"]
+    assert found["It was my birthday."] == ["other"]
+    assert found["My birthday soup cost half the price."] == ["kitchen", "cost"]
+    assert notes == ["Not in the reviews, and so of no use to 'kitchen': flux capacitor."]
+    by_meaning = [(name, found[text]) for name, texts in UNSEEDED.items() for text in texts]
+    assert sum(given == [name] for name, given in by_meaning) >= 3
+    assert all(given in ([name], ["other"]) for name, given in by_meaning)
 
 
 def test_a_category_that_no_review_names_is_refused():

@@ -103,7 +103,7 @@ def test_the_summary_ranks_categories_by_complaints(model):
     shown = absa("tag", *(f"--text={text}" for text in texts), "--model", model, "--output", "summary").stdout
     rows = [line.split() for line in shown.splitlines()[1:4]]
     assert [row[:3] for row in rows] == [["delivery", "2", "2"], ["battery", "1", "1"], ["camera", "1", "0"]]
-    assert "courier: bad (2)" in shown
+    assert "courier 2 (bad)" in shown
 
 
 def test_standard_input_settles_its_own_format_and_dates(model):
