@@ -57,6 +57,7 @@ def fit(
     parts = [(base.counts, 1.0), (feedback.counts, weight)]
     categories = sorted({*base.counts.categories, *feedback.counts.categories})
     columns = [SEEN, *categories]
+    new = [at for at, name in enumerate(categories) if name not in base.counts.categories]
     totals = np.array([sum(share * counts.examples_of(name) for counts, share in parts) for name in columns])
     shares = ((totals[1:] + 0.5) / (totals[0] + 1)).astype(np.float32)
 
@@ -69,7 +70,7 @@ def fit(
     unlabelled = (self_labelled or Counts()).features
     others = np.maximum(_weighted(tables, sample_keys, columns) - own[owners], 0)
     others += _new_vocabulary(unlabelled.read(sample_keys, columns), others[:, 0])
-    left_out = _log_odds(others, shares)
+    left_out = _log_odds(others, shares, new)
 
     with threadpool_limits(1):
         direction = semantic = None
@@ -79,14 +80,13 @@ def fit(
             semantic = regression.score_left_out(all_vectors(sample), labels, sample_weights)
         summary = summarise(sample_keys, left_out, len(preset.families), semantic)
         known = np.ones_like(labels)
-        for at, category in enumerate(categories):
-            if category not in base.counts.categories:
-                known[: len(base.sample), at] = _plainly_absent(
-                    summary[:, at, 0], labels[:, at], len(base.sample)
-                )
+        for at in new:
+            known[: len(base.sample), at] = _plainly_absent(
+                summary[:, at, 0], labels[:, at], len(base.sample)
+            )
         coefficients = calibrate(summary, labels, known)
         # Only feedback can name a new category, so the sample makes it seem rarer than it is.
-        coefficients[[name not in base.counts.categories for name in categories], -1] += np.log(weight)
+        coefficients[new, -1] += np.log(weight)
 
     keys = union(unlabelled.keys, *(table.keys for table, _ in tables))
     cells = _weighted(tables, keys, columns)
@@ -100,7 +100,7 @@ def fit(
         categories=tuple(categories),
         whole_reviews=bool(np.mean([one.sentences for one in base.sample]) > 2),
         keys=keys[kept],
-        weights=np.vstack([_log_odds(cells[kept], shares), np.zeros_like(shares)]),
+        weights=np.vstack([_log_odds(cells[kept], shares, new), np.zeros_like(shares)]),
         direction=direction,
         coefficients=coefficients,
         cue_keys=cue_keys,
@@ -122,13 +122,15 @@ def _weighted(
     return cells
 
 
-def _log_odds(cells: NDArray[np.float32], shares: NDArray[np.float32]) -> NDArray[np.float32]:
+def _log_odds(cells: NDArray[np.float32], shares: NDArray[np.float32], new: list[int]) -> NDArray[np.float32]:
     """How much likelier each category is with a feature than in general. Unseen features give zero."""
     present = cells[:, 1:]
     absent = np.maximum(cells[:, :1] - present, 0)
     odds: NDArray[np.float32] = np.log1p(present / (_SMOOTHING * shares)) - np.log1p(
         absent / (_SMOOTHING * (1 - shares))
     )
+    # Older examples count against a new category's true words, and would leave its chance words on top.
+    odds[:, new] *= np.where(odds[:, new] > 0, present[:, new] / (present[:, new] + _SMOOTHING), 1)
     return odds
 
 
