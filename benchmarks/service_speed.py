@@ -4,6 +4,7 @@ It starts its own Kafka and Redis. CPU times are read from the workers' own /met
 """
 
 import json
+import os
 import statistics
 import tempfile
 import threading
@@ -163,9 +164,13 @@ def _partitions(worker, settings):
 def send_speed(servers, folder, texts, rows=50_000):
     file = folder / "send.jsonl"
     file.write_bytes(b"".join(encode({"id": n, "text": texts[n % len(texts)]}) + b"\n" for n in range(rows)))
-    started = time.monotonic()
+    started, cpu = time.monotonic(), sum(os.times()[2:4])
     absa(fresh_settings(servers.kafka.bootstrap, servers.redis.url), "send", file, check=True)
-    return {"send_rows": rows, "send_rows_per_second": round(rows / (time.monotonic() - started))}
+    return {
+        "send_rows": rows,
+        "send_rows_per_second": round(rows / (time.monotonic() - started)),
+        "send_rows_per_cpu_second": round(rows / (sum(os.times()[2:4]) - cpu)),
+    }
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""Listing dead letters, and sending each back to its source once."""
+"""Listing dead letters, and sending each review back to the input topic once."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -46,8 +46,7 @@ def replay(settings: Settings) -> Iterator[Counter[str]]:
     """
     with Reader(settings, settings.dead_topic) as reader:
         ends = reader.ends()
-    sources = [settings.input_topic, settings.feedback_topic]
-    with Relay(settings, _group(settings), settings.dead_topic, sources) as relay:
+    with Relay(settings, _group(settings), settings.dead_topic, [settings.input_topic]) as relay:
         while not (relay.joined and relay.reader.reached(ends)):
             records = [each for each in relay.poll(0.2) if each.offset < ends.get(each.partition, 0)]
             if records:
@@ -63,7 +62,8 @@ def _group(settings: Settings) -> str:
 
 def _original(record: Record, settings: Settings) -> Message | None:
     letter = read_dead_letter(record)
-    if letter is None or letter.original.topic not in (settings.input_topic, settings.feedback_topic):
+    # No setting can mend invalid feedback, and compaction would let it displace a later, valid example.
+    if letter is None or letter.original.topic != settings.input_topic:
         return None
     found = _look_up(letter.original, settings) if letter.pointer else letter.original
     if found is None or not found.value:

@@ -1,6 +1,7 @@
 """One `absa run` process: its start-up checks, and a thread for each of its jobs."""
 
 import gc
+import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -48,12 +49,18 @@ def run(settings: Settings, stop: threading.Event) -> None:
         jobs.append(_connected(partial(vet_feedback, settings, leading), health.pulse("feedback")))
         jobs.append(_connected(partial(lead, settings, store, model, leading), health.pulse("learner")))
 
-    # The model's objects live for ever, so the collector is spared from going over them again and again.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    _tune_interpreter()
     log.info("started", role=settings.role, group=settings.group, metrics=f"{settings.metrics_host}:{port}")
     run_together(jobs, stop)
     log.info("stopped")
+
+
+def _tune_interpreter() -> None:
+    # The model's objects live for ever, so the collector is spared from going over them again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    # spaCy lets go of the GIL many times a sentence, and a busy learner keeps it this long each time.
+    sys.setswitchinterval(0.0002)
 
 
 def _connected(session: Callable[[Pulse, threading.Event], None], pulse: Pulse) -> Job:

@@ -54,10 +54,14 @@ class Store:
         try:
             yield
         except redis.RedisError as error:
+            # An error from a pipeline starts by quoting the command, whose data may be review text.
+            cause = "Redis: " + str(error).rpartition("of pipeline caused error: ")[2]
             denied = isinstance(error, redis.AuthenticationError | redis.exceptions.NoPermissionError)
-            if denied or "CERTIFICATE" in str(error):
-                raise StoreRefused(f"Redis: {error} Check --redis-url and --redis-password.") from error
-            raise StoreError(f"Redis: {error} Check --redis-url, or start one with `absa local`.") from error
+            if denied or "CERTIFICATE" in cause:
+                raise StoreRefused(f"{cause} Check --redis-url and --redis-password.") from error
+            if isinstance(error, redis.ConnectionError):
+                cause += " Check --redis-url, or start one with `absa local`."
+            raise StoreError(cause) from error
 
     def put(self, matrix: "Matrix") -> None:
         """Store a version. It appears whole or not at all, and replaces a damaged copy."""

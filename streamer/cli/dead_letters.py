@@ -38,7 +38,7 @@ def list_(settings: Settings, as_json: bool) -> None:
 @command.command()
 @with_settings("topics", "kafka", "guarantee", "logs")
 def replay(settings: Settings) -> None:
-    """Send each waiting dead letter back to the topic that it came from, once.
+    """Send each waiting review back to the input topic, once.
 
     Fix the cause first: a record that fails again becomes a new dead letter.
     """
@@ -53,6 +53,4 @@ def replay(settings: Settings) -> None:
             report("Replaying", total.total(), None)
     note(f"Resent {total['resent']:,}.")
     if total["skipped"]:
-        note(
-            f"Skipped {total['skipped']:,}: empty, too large, gone from their source, or not from our topics."
-        )
+        note(f"Skipped {total['skipped']:,}: empty, too large, gone from their source, or not reviews.")

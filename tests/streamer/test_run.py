@@ -6,16 +6,21 @@ import socket
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatchBuilder
 from msgspec import structs
 
 from absa_model import Tagger
 from streamer.broker import Topics
-from streamer.dead_letters import read_dead_letter
+from streamer.dead_letters import dead_letter, read_dead_letter
+from streamer.errors import BadRecord
 from streamer.events import ReviewDecoder, decode_labelled
 from streamer.health import EXIT_STALLED
 from streamer.local.process import free_port
 from streamer.records import Record
+from streamer.replay import by_reason, replay
 from streamer.settings import Settings
 from streamer.store import Store
 from streamer.tagger import label
@@ -32,7 +37,7 @@ def tagger():
 
 
 def test_reviews_become_events_and_the_metrics_agree(make_settings, start_worker, tagger):
-    settings = make_settings(create=False)
+    settings = make_settings(create=False, self_label_share=0)
     worker = start_worker(settings)
     with Topics(settings) as topics:
         assert topics.config(settings.feedback_topic)["cleanup.policy"] == "compact"
@@ -183,6 +188,43 @@ def test_a_wrong_field_name_is_called_out_and_a_replay_recovers_each_record_once
     events = [decode_labelled(each.value) for each in consume(settings, settings.output_topic, 20)]
     assert [each.id for each in events] == [str(number) for number in range(20)]
     assert [round(each.time.timestamp() * 1000) for each in events] == [each.timestamp for each in sent[:20]]
+
+
+def test_a_replay_leaves_out_feedback_and_what_others_wrote(settings):
+    feedback = Record(settings.feedback_topic, 0, 0, 0, b"r1", b"{}")
+    letter = dead_letter(
+        feedback, BadRecord("invalid_example", "No text."), settings.dead_topic, lambda _: True
+    )
+    produce(settings, [letter, b"foreign"], settings.dead_topic)
+    assert [(batch["resent"], batch["skipped"]) for batch in replay(settings)] == [(0, 2)]
+    assert {each.reason for each in by_reason(settings)} == {"invalid_example", "not_a_dead_letter"}
+
+
+def test_spans_slice_back_to_the_text_as_it_arrived(tagger):
+    pieces = [
+        "Great pasta",
+        "the waiter was rude",
+        ". ",
+        ", but ",
+        "😀",
+        "\r\n",
+        "<br>",
+        "&amp;",
+        "e\u0301",
+        "\u200b",
+        "İ",
+    ]
+
+    @hypothesis_settings(derandomize=True, deadline=None, max_examples=60)
+    @given(st.lists(st.sampled_from(pieces), max_size=10).map("".join))
+    def check(text):
+        record = Record("t", 0, 0, 0, None, json.dumps({"text": text}).encode())
+        (event,) = label([record], ReviewDecoder(Settings()), tagger)
+        assert event.text == text
+        for span in (span for each in event.aspects for span in (each.term, *each.opinions) if span):
+            assert text[span.start : span.end] == span.text
+
+    check()
 
 
 def test_a_text_that_the_model_fails_on_does_not_take_its_batch_with_it(tagger):

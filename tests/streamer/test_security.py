@@ -26,7 +26,7 @@ from streamer.local.redis_server import RedisServer
 from streamer.settings import Settings
 from streamer.store import Store
 from tests.kafka_admin import admin
-from tests.services import absa, consume, fresh_settings, produce
+from tests.services import absa, consume, fresh_settings, produce, wait_for
 
 PASSWORD = "correct-horse"
 LOGIN = "org.apache.kafka.common.security"
@@ -141,10 +141,10 @@ def test_redis_checks_certificates_and_passwords(ways, redis_url, pem):
         assert "horse" not in str(raised.value)
 
 
-def documented_acls(settings):
-    """The rows of the operations page's table of least ACLs."""
+def documented_acls(settings, table):
+    """The rows of one of the operations page's tables of least ACLs."""
     kinds = {"Topic": "TOPIC", "Group": "GROUP", "Transactional id": "TRANSACTIONAL_ID"}
-    rows = re.findall(rf"^\| ({'|'.join(kinds)}) \| `(.+?)`( prefix)? \| (.+?) \|", OPERATIONS, re.MULTILINE)
+    rows = re.findall(rf"^\| ({'|'.join(kinds)}) \| `(.+?)`( prefix)? \| (.+?) \|", table, re.MULTILINE)
     defaults = Settings()
     ours = {
         getattr(defaults, name): getattr(settings, name) for name in vars(settings) if name.endswith("_topic")
@@ -179,12 +179,19 @@ def test_the_service_runs_on_the_documented_acls_with_secrets_from_files(
     assert denied.returncode == 1
     assert re.fullmatch(r"Error: Kafka denied access .*TopicAuthorizationFailed.*\n", denied.stderr)
 
-    with admin(root) as client:
-        assert not client.create_acls(list(documented_acls(user)))["failed"]
+    def grant(table):
+        with admin(root) as client:
+            assert not client.create_acls(list(documented_acls(user, table)))["failed"]
+
+    for_the_service, for_the_tools = OPERATIONS.split("need these as well")
+    grant(for_the_service)
     worker = start_worker(user, arguments=files)
     produce(root, [{"text": "The zabaglione was delicious."}, b"zabaglione"])
     assert json.loads(consume(root, root.output_topic, 1)[0].value)["status"] == "ok"
     assert len(consume(root, root.dead_topic, 1)) == 1
+    produce(root, [{"id": "e1", "text": "Cold soup.", "categories": ["food"]}], root.feedback_topic)
+    wait_for(lambda: worker.metric("absa_feedback_examples") == 1, "the learner")
+    grant(for_the_tools)
     assert "Resent 1" in absa(user, "dead-letters", "replay", *files[:2]).stderr
     assert worker.metric("absa_redis_up") == 1
     assert worker.stop() == 0

@@ -129,6 +129,13 @@ def test_redis_may_be_down_at_the_start_and_come_later(settings, base, renamed, 
     assert (model.tagger.version, REGISTRY.get_sample_value("absa_redis_up")) == (renamed.version, 1)
 
 
+def test_an_error_does_not_quote_the_data(store):
+    key = store.key("a string")
+    with pytest.raises(StoreError, match="WRONGTYPE") as raised, store.translated():
+        store.redis.pipeline().set(key, "x").rpush(key, "a private review").execute()
+    assert "private" not in str(raised.value)
+
+
 def test_a_command_that_times_out_is_not_repeated(settings, tmp_path):
     with RedisServer(tmp_path) as server:
         store = Store(replace(settings, redis_url=f"{server.url}?socket_timeout=0.5"))
