@@ -72,7 +72,7 @@ class Bench:
         return folder
 
     def f1(self, tagger, examples=None):
-        return round(100 * evaluate(tagger, examples or self.test).micro.f1, 2)
+        return round(evaluate(tagger, examples or self.test).micro.f1, 2)
 
     @contextmanager
     def service(self, model):
@@ -197,12 +197,15 @@ class Bench:
             with _trickle(deployment.settings, self.test):
                 time.sleep(10)
                 started, spent = time.time(), worker.metric("absa_refresh_seconds_sum")
+                cpu = worker.metric("process_cpu_seconds_total")
                 deployment.teach([replace(self.train[0], id="one more")])
                 wait_for(lambda: worker.metric("absa_model_info", version=deployment.store.live_version()))
+                cpu = worker.metric("process_cpu_seconds_total") - cpu
             waits = list(_waits(deployment.settings))
             return {
                 "features": features,
                 "refresh_seconds": round(worker.metric("absa_refresh_seconds_sum") - spent, 2),
+                "worker_cpu_seconds_with_tagging": round(cpu, 2),
                 "longest_wait_ms_before": max(wait for at, wait in waits[20:] if at < started),
                 "longest_wait_ms_during": max(wait for at, wait in waits if at >= started),
                 "slowest_redis_ms": max([0.5, *(one["duration"] / 1000 for one in redis.slowlog_get(128))]),
@@ -231,7 +234,7 @@ def _others_f1(examples, found):
     pairs = [
         (set(one.categories), each - {CATEGORY}) for one, each in zip(_without(examples), found, strict=True)
     ]
-    return round(100 * Score.of(pairs).f1, 2)
+    return round(Score.of(pairs).f1, 2)
 
 
 def _tag(deployment, worker, examples):

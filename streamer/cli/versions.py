@@ -137,7 +137,7 @@ def export(settings: Settings, folder: Path | None, out: Path | None) -> None:
 
 def _cells(one: "Version") -> Sequence[str]:
     scores = ("" if score is None else f"{100 * score:.1f}" for score in (one.base_f1, one.feedback_f1))
-    made = moment(one.time)
+    made = moment(one.time) if one.time else ""
     return one.version, one.name, made, one.source, f"{one.examples:,}", f"{one.self_labelled:,}", *scores
 
 

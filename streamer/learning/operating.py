@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Self
 
+from msgspec.structs import replace
+
 from absa_model.errors import AbsaError, ModelError
 from absa_model.matrix import Matrix
 from absa_model.model import Model
@@ -47,9 +49,10 @@ class Operator:
         listed = read_versions(self.store)
         known = {one.version for one in listed}
         hold, published = self.control.hold, self.control.published
-        if not listed and (seeded := self.store.base()):
+        if (seeded := self.store.base()) and seeded.version not in known:
             with suppress(ModelError):
-                listed.append(describe(self.store.fetch(seeded.version), seeded.version, "base", Marks()))
+                seed = describe(self.store.fetch(seeded.version), seeded.version, "base", Marks())
+                listed.insert(0, replace(seed, time=0))
                 known.add(seeded.version)
         if published and published.version.version not in known:
             listed.append(published.version)

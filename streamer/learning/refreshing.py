@@ -28,6 +28,10 @@ _RETRY_SECONDS = 2
 _VERIFY_SECONDS = 15
 
 
+class _Stopped(Exception):
+    """Abandons the batch in hand, which the next leader will read again."""
+
+
 class Refresher:
     def __init__(
         self, settings: Settings, store: Store, control: Control, intake: Intake, own: Model, stream: Stream
@@ -39,10 +43,17 @@ class Refresher:
         self._troubled = False
 
     def run(self, beat: Callable[[], None], stop: threading.Event) -> None:
+        def beat_or_stop() -> None:
+            beat()
+            if stop.is_set():
+                raise _Stopped
+
         while not stop.is_set():
             try:
                 self._control.catch_up()
-                self._serve_base(beat, stop)
+                self._serve_base(beat_or_stop, stop)
+            except _Stopped:
+                return
             except StoreError as error:
                 if not self._troubled:
                     log.warning("learning is interrupted, and will catch up", cause=str(error))
@@ -56,7 +67,7 @@ class Refresher:
         base = current_base(self._own, self._control, self._intake.topic_id)
         self._status = read_status(self._store).learning
         learner = self._start(base)
-        while not stop.is_set() and self._control.published == published:
+        while self._control.published == published:
             if learner is None:
                 self._announce(base.model.matrix, None)
                 stop.wait(1)
