@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import count
 from signal import SIGKILL, SIGTERM
 
+from benchmarks.faults.worker import Worker
 from streamer.broker import Reader, Topics, create_service_topics
 from streamer.errors import BrokerError
 from streamer.local.kafka_server import KafkaServer
 from streamer.local.redis_server import RedisServer
-from tests.services import Worker, fresh_settings, wait_for
+from tests.services import fresh_settings, wait_for
 
 ROLES = ("all", "tagger", "learner")
 PATIENCE = 300
@@ -102,7 +103,7 @@ class Deployment(ExitStack):
     def supervise(self):
         for worker in list(self.workers):
             if worker.exit_code is not None:
-                self.unplanned_exits.append(f"{worker.log.name}: {worker.output().splitlines()[-1:]}")
+                self.unplanned_exits.append(f"{worker.log.name}: {worker.log.read_text().splitlines()[-1:]}")
                 self.start_worker(self.stop_worker(worker))
 
     def wait(self, condition, what):

@@ -15,25 +15,29 @@ from streamer.learning.status import read_status
 _OVERLAP = 0.25  # The share of faults that strike before the service has recovered from the one before.
 
 
-def run(folder, plan, *, burst=1000, brokers=3, session_seconds=10, seed=0, **changes):
-    """Inject the faults named in `plan`, in order, and return the report."""
+def run(folder, plan, *, burst=1000, brokers=3, session_seconds=10, seed=0, stop=None, **changes):
+    """Inject the faults named in `plan`, in order, until `stop` is set, and return the report."""
     chance, started = random.Random(seed), time.monotonic()
-    recoveries = defaultdict(list)
+    injected, recoveries = Counter(), defaultdict(list)
     with Deployment(folder, brokers, session_seconds, **changes) as deployment:
         deployment.start()
         deployment.wait_ready()
         traffic = Traffic(deployment.settings, chance)
         faults = Faults(deployment, traffic, chance)
         for number, name in enumerate(plan, 1):
+            if stop and stop.is_set():
+                break
             print(f"{time.monotonic() - started:5.0f} s  fault {number}/{len(plan)}: {name}", file=sys.stderr)
             traffic.send(burst)
             time.sleep(chance.uniform(0, burst / 8000))
             getattr(faults, name)()
-            if chance.random() >= _OVERLAP or number == len(plan):
+            injected[name] += 1
+            if chance.random() >= _OVERLAP:
                 healed = time.monotonic()
                 deployment.wait_tagged()
                 recoveries[name].append(time.monotonic() - healed)
                 deployment.wait_ready()
+        deployment.wait_tagged()
         traffic.take_stock()
         counts = learned(deployment)
         set_aside = read_status(faults.store).learning.set_aside
@@ -46,7 +50,7 @@ def run(folder, plan, *, burst=1000, brokers=3, session_seconds=10, seed=0, **ch
     return {
         "events": len(traffic.ledger),
         "feedback": traffic.examples,
-        "faults": dict(Counter(plan)),
+        "faults": dict(injected),
         "feedback_set_aside": set_aside,
         "breaches": breaches,
         "unplanned_exits": deployment.unplanned_exits,
