@@ -43,7 +43,9 @@ def score(analyser: Analyser, matrix: Matrix, reviews: Sequence[Review]) -> Iter
         whole = matrix.score(*analyser.features([review.sentences for review in reviews if review.sentences]))
         peaks = np.maximum.reduceat(evidence, np.cumsum([0, *(len(one.words) for one in sentences[:-1])]))
         stops = np.cumsum([size for size in sizes if size])
-        for own, wanted, rows in zip(whole, matrix.choose(whole), map(slice, [0, *stops], stops), strict=False):
+        for own, wanted, rows in zip(
+            whole, matrix.choose(whole), map(slice, [0, *stops], stops), strict=False
+        ):
             # The review's verdict stands: each of its categories goes to its best sentence, and to any
             # other that has a word for it.
             fits = scores[rows] + peaks[rows]
@@ -83,6 +85,9 @@ def attribute(reader: Reader, scored: Scored, categories: Sequence[int]) -> list
         (_category(scored, mention, categories), mention)
         for mention in reader.mentions(scored.sentence, scored.relevance)
     ]
+    for category, mention in found:
+        if category is not None:
+            mention.leaning = reader.in_context(scored.sentence, mention.leaning, scored.evidence[category])
     named = {category for category, _ in found}
     for category in categories:
         if category not in named:

@@ -18,6 +18,8 @@ from absa_model.wordpieces import MEANING, NETWORK_FILE, OPINION, POLARITY, Word
 _PIECES_PER_RUN = 768  # Keeps a run's activations in the processor's cache.
 # How sharply an implicit aspect's polarity is taken from the words with most evidence for its category.
 _FOCUS = 6.0
+# What that counts for in the polarity of a term. Under a half, so it never overturns a sure one.
+_CONTEXT = 0.45
 
 
 class Encoder:
@@ -72,14 +74,18 @@ class Encoder:
 
     def implicit(self, sentence: Sentence, evidence: Sequence[float]) -> Mention:
         rows = _rows(sentence)
-        best = max(evidence)
-        anchor = evidence.index(best)
-        leaning = _leaning(rows, [math.exp(_FOCUS * (value - best)) for value in evidence])
+        anchor = evidence.index(max(evidence))
+        leaning = _focused(rows, evidence)
         near = clause(clause_edges(sentence), anchor)
         opinions = [
             (start, end) for start, end in _opinions(sentence, rows, []) if start in near or end - 1 in near
         ]
         return _mention(sentence, None, opinions, leaning, anchor)
+
+    def in_context(self, sentence: Sentence, leaning: Leaning, evidence: Sequence[float]) -> Leaning:
+        around = _focused(_rows(sentence), evidence)
+        up, down, level = (own + _CONTEXT * (other - own) for own, other in zip(leaning, around, strict=True))
+        return up, down, level
 
 
 def meanings(sentences: Sequence[Sentence]) -> NDArray[np.float32]:
@@ -113,6 +119,11 @@ def _leaning(rows: Sequence[list[float]], weights: Sequence[float]) -> Leaning:
     return positive / total, negative / total, neutral / total
 
 
+def _focused(rows: Sequence[list[float]], evidence: Sequence[float]) -> Leaning:
+    best = max(evidence)
+    return _leaning(rows, [math.exp(_FOCUS * (value - best)) for value in evidence])
+
+
 def _terms(sentence: Sentence, rows: list[list[float]]) -> list[Stretch]:
     terms: list[Stretch] = []
     for at, (begins, goes_on, *_) in enumerate(rows):
@@ -132,8 +143,8 @@ def _opinions(sentence: Sentence, rows: list[list[float]], terms: list[Stretch])
 
 
 _LOOSE_ENDS = frozenset(
-    """the a an and or but of with to in on for is was are were , . ! ? : ; - ( " ' / &""".split()
-)  # noqa: SIM905
+    ["the", "a", "an", "and", "or", "but", "of", "with", "to", "in", "on", "for", "is", "was", "are", "were", ",", ".", "!", "?", ":", ";", "-", "(", '"', "'", "/", "&"]
+)
 
 
 def _trimmed(sentence: Sentence, stretches: list[Stretch]) -> list[Stretch]:

@@ -33,3 +33,6 @@ class Reader(Protocol):
 
     def implicit(self, sentence: Sentence, evidence: Sequence[float]) -> Mention:
         """What is said around the tokens that have most evidence for one category."""
+
+    def in_context(self, sentence: Sentence, leaning: Leaning, evidence: Sequence[float]) -> Leaning:
+        """A term's leaning, once the evidence for its category is known."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from absa_model.analysis import Sentence
-from absa_model.mentions import Mention, Stretch
+from absa_model.mentions import Leaning, Mention, Stretch
 from absa_model.published.chunks import noun_chunks, tag_patterns
 from absa_model.sentiment import clause, clause_edges, cues, negator, vader_leaning, valence, valences
 
@@ -62,7 +62,9 @@ class Rules:
         edges = clause_edges(sentence)
         for start, end in terms:
             linked = sorted({at for at in _linked(sentence, children, start, end) if not start <= at < end})
-            if len(edges) > 2:  # Another clause with a term of its own keeps its opinions, whatever the parse.
+            if (
+                len(edges) > 2
+            ):  # Another clause with a term of its own keeps its opinions, whatever the parse.
                 others = {clause(edges, first) for first, _ in terms} - {clause(edges, start)}
                 linked = [at for at in linked if clause(edges, at) not in others]
             bar = _RELEVANT_WITH_ADJECTIVE if linked else _RELEVANT
@@ -84,6 +86,9 @@ class Rules:
     def implicit(self, sentence: Sentence, evidence: Sequence[float]) -> Mention:
         around = clause(clause_edges(sentence), evidence.index(max(evidence)))
         return _mention(sentence, valences(sentence), None, [], around)
+
+    def in_context(self, sentence: Sentence, leaning: Leaning, evidence: Sequence[float]) -> Leaning:
+        return leaning  # The term's clause has already had its say.
 
 
 def _mention(

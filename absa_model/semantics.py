@@ -11,7 +11,7 @@ from absa_model.table import SEEN
 
 # Vectors are stored as int8, in steps of 1/64.
 STEPS = 64
-RIDGE = 5.0
+RIDGE = 20.0
 
 Floats = NDArray[np.float64]
 

@@ -19,7 +19,14 @@ from absa_model.presets import PRESETS
 from absa_model.wordpieces import MEANING, POLARITY
 from recipes import corpora
 from recipes.domains import CATEGORIES, CONCEPTS
-from recipes.encoder.lessons import Draft, cebab_drafts, mams_drafts, synthetic_drafts
+from recipes.encoder.lessons import (
+    Draft,
+    cebab_drafts,
+    general_drafts,
+    mams_drafts,
+    roast_drafts,
+    synthetic_drafts,
+)
 
 _NAMES = CATEGORIES["restaurants"]
 _COLUMNS = [MEANING.start + CONCEPTS.index(name) for name in _NAMES]
@@ -32,6 +39,7 @@ def restaurant_examples(data: Path, split: str) -> list[Example]:
     families = ([draft for _, draft in own] for _, own in groupby(rows, lambda row: row[0]["original_id"]))
     drafts = [draft for own in families for draft in (own if split == "train" else [rng.choice(own)])]
     drafts += mams_drafts(data, split)
+    drafts += general_drafts(list(roast_drafts(data, split)))
     if split == "train":
         drafts += synthetic_drafts(4000, seed=1)
     analyser = Analyser(PRESETS["accurate"], shipped.PIPELINE, shipped.ENCODER)
@@ -49,19 +57,25 @@ def _sentences(draft: Draft, review: Review) -> Iterator[Example]:
     for at, (sentence, (_, text)) in enumerate(zip(review.sentences, review.clean.sentences(), strict=False)):
         categories = {}
         for column, name in enumerate(_NAMES):
-            known = draft.polarities.get(name)
+            known = name in draft.polarities
             best = known and at == chances[:, column].argmax()
             if best or (chances[at, column] > 0.5 and (known or name not in draft.known)):
                 shown = sentence.encoding[:, _COLUMNS[column]] ** 2
                 read = strongest([tuple(shown @ sentence.encoding[:, POLARITY])])
-                categories[name] = sum_up(known) if known and len(review.sentences) == 1 else read
+                categories[name] = (
+                    sum_up(sides)
+                    if (sides := draft.polarities.get(name)) and len(review.sentences) == 1
+                    else read
+                )
         yield Example(text, categories)
 
 
 def restaurant_test(data: Path, split: str) -> list[Example]:
     """The CEBaB texts whose food, service and ambience its authors all labelled."""
     return [
-        Example(draft.text, {name: sum_up(sides) for name, sides in draft.polarities.items()})
+        Example(
+            draft.text, {name: sum_up(sides) for name, sides in draft.polarities.items() if name != "price"}
+        )
         for draft in cebab_drafts(data, split)
         if {"food", "service", "ambience"} <= {*draft.known, *draft.polarities}
     ]

@@ -1,1 +1,1 @@
-"""Rebuilds the shipped encoder: teach a large model, then distil it into a small one."""
+"""Rebuilds the shipped encoder."""

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from transformers import AutoModel
 
-from absa_model.fine_tuning.network import export
+from absa_model.fine_tuning.network import POLARITY, TAGS, export
 from absa_model.wordpieces import NETWORK_FILE, WordPieces
 from recipes.encoder.quantise import quantise
 from recipes.encoder.student import Student
@@ -17,6 +17,9 @@ from recipes.encoder.student import Student
 CONTEXT = 48  # Principal components of the student's last layer.
 TOPICS = 112  # Those of what its base model makes of each piece alone.
 _COMMON = 2e-3  # A piece with this share of all text counts for half.
+# ROAST leaves many terms unmarked and MAMS is rich in neutral ones, so both "no term" and "neutral" are
+# likelier in the lessons than in reviews. This much comes off their logits.
+_TILT = 0.9
 
 
 @torch.no_grad()
@@ -30,6 +33,7 @@ def finish(student: Student, base: str, pieces: WordPieces, sentences: list[list
     centre, view = _components(
         torch.cat([student.hidden(rows)[:, 1:-1].flatten(0, 1) for rows in usual]), CONTEXT, 0.15
     )
+    student.head.bias[[TAGS.start, POLARITY.stop - 1]] -= _TILT
     student.widen(view.T, -centre @ view)
 
     model = AutoModel.from_pretrained(base, dtype=torch.float32).eval()

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from absa_model.fine_tuning.network import FIRST_CONCEPT
+
 HEAD_WIDTH = 32
 
 
@@ -52,10 +54,12 @@ class Student(nn.Module):
         super().__init__()
         embeddings = source.embeddings
         self.pieces, self.norm = embeddings.word_embeddings, embeddings.LayerNorm
+        self.pieces.requires_grad_(False)  # So that words which no lesson has keep their place.
         places = embeddings.position_embeddings.weight[:window] + embeddings.token_type_embeddings.weight[0]
         self.places = nn.Parameter(places.detach())
         self.layers = nn.ModuleList(map(Layer, source.encoder.layer))
         self.head = nn.Linear(source.config.hidden_size, outputs)
+        nn.init.constant_(self.head.bias[FIRST_CONCEPT:], -2.0)
         self.topics: nn.Embedding | None = None  # Given after training.
 
     def hidden(self, pieces: Tensor, mask: Tensor | None = None) -> Tensor:
