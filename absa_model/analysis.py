@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import spacy
@@ -69,7 +70,7 @@ class Parser:
         speed_up(nlp)
         strings = nlp.vocab.strings
         table = nlp.vocab.lookups.get_table("lemma_lookup", {})
-        nlp.tokenizer.max_cache_size = _MOST_STRINGS  # type: ignore[attr-defined]
+        nlp.tokenizer.max_cache_size = _MOST_STRINGS  # type: ignore[union-attr]
         self._nlp = nlp
         self._names = _Memo(strings.__getitem__)
         self._lemmas = _Memo(lambda key: str(table.get(key) or strings[key]).lower())
@@ -85,7 +86,7 @@ class Parser:
         sizes = np.array([len(array) for array in arrays])
         ends = sizes.cumsum()
         norms, lemmas, tags, relations, entities, heads, starts, lengths = np.concatenate(arrays).T
-        columns = (
+        columns: tuple[list[Any], ...] = (
             list(map(name, norms.tolist())),
             spelled := list(map(lemma, np.where(lemmas, lemmas, norms).tolist())),
             list(map(self._classes.get, spelled)),

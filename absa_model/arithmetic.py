@@ -19,7 +19,7 @@ def session(path: Path) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
-class _RuntimeOps(NumpyOps):
+class _RuntimeOps(NumpyOps):  # type: ignore[misc]
     """Three times as fast as spaCy's own products, and unlike NumPy's, the same for a row in any batch."""
 
     def __init__(self) -> None:

@@ -76,7 +76,10 @@ def _token_evidence(matrix: Matrix, sentences: Sequence[Sentence]) -> NDArray[np
         (unknown,) = np.nonzero(~evidence.any(axis=1))
         evidence[unknown] = matrix.rows(keys_of(map(classes.__getitem__, unknown.tolist()), "word-class"))
     evidence *= _LEMMA_SCALE
-    return evidence / 2 + matrix.direction.score_tokens(meanings(sentences)) if matrix.direction else evidence
+    if matrix.direction:
+        evidence /= 2
+        evidence += matrix.direction.score_tokens(meanings(sentences))
+    return evidence
 
 
 def attribute(reader: Reader, scored: Scored, categories: Sequence[int]) -> list[tuple[int | None, Mention]]:
@@ -118,6 +121,6 @@ def _category(scored: Scored, mention: Mention, categories: Sequence[int]) -> in
         return max(evidence[start:end]) + max(said, 0.0) / 2
 
     best, category = max([(fit(category), category) for category in categories])
-    # "The waiter dropped the pasta" is about service, and so is its pasta. With an opinion of its own it is not.
+    # "The waiter dropped the pasta" is about service, and so is its pasta, which has no opinion.
     in_passing = not mention.opinions and max(scored.relevance[start:end]) > 2 * _FITS
     return category if best > _FITS or in_passing else None

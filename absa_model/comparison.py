@@ -46,7 +46,9 @@ def held_out_scores(fit: Fit, examples: Sequence[Observation]) -> Floats:
     rows = {(one.text_key, *one.categories): row for row, one in enumerate(fit.sample)}
     places = np.array([rows.get((one.text_key, *one.categories), -1) for one in examples], np.intp)
     scores = fit.left_out[places]
-    scores[places < 0] = fit.matrix.score_observed([examples[at] for at in np.flatnonzero(places < 0)])
+    scores[places < 0] = fit.matrix.score_observed(
+        [examples[at] for at in np.flatnonzero(places < 0).tolist()]
+    )
     return scores
 
 

@@ -13,11 +13,20 @@ from absa_model.arithmetic import session
 from absa_model.errors import ModelError
 from absa_model.mentions import Leaning, Mention, Stretch
 from absa_model.sentiment import clause, clause_edges, cues
-from absa_model.wordpieces import MEANING, NETWORK_FILE, OPINION, POLARITY, WordPieces
+from absa_model.wordpieces import (
+    MEANING,
+    NETWORK_FILE,
+    OPINION,
+    POLARITY,
+    TERM_BEGINS,
+    TERM_GOES_ON,
+    WordPieces,
+)
 
 _PIECES_PER_RUN = 768  # Keeps a run's activations in the processor's cache.
 # How sharply an implicit aspect's polarity is taken from the words with most evidence for its category.
 _FOCUS = 6.0
+_PERHAPS_TERM = 0.1
 # What that counts for in the polarity of a term. Under a half, so it never overturns a sure one.
 _CONTEXT = 0.45
 
@@ -125,11 +134,29 @@ def _focused(rows: Sequence[list[float]], evidence: Sequence[float]) -> Leaning:
 
 
 def _terms(sentence: Sentence, rows: list[list[float]]) -> list[Stretch]:
+    chances = [row[TERM_BEGINS] + row[TERM_GOES_ON] for row in rows]
+
+    def compound(at: int) -> bool:
+        """The parse ties this word to the next, and the encoder rules out neither: "dumpling menu"."""
+        return (
+            min(chances[at : at + 2]) > _PERHAPS_TERM
+            and sentence.relations[at] == "compound"
+            and max(rows[at][OPINION], rows[at + 1][OPINION]) < 0.5
+            and sentence.tags[at + 1].startswith("NN")
+        )
+
     terms: list[Stretch] = []
-    for at, (begins, goes_on, *_) in enumerate(rows):
-        if begins + goes_on > 0.5:
-            joined = goes_on > begins and terms and terms[-1][1] == at
-            terms.append((terms.pop()[0] if joined else at, at + 1))
+    for at, chance in enumerate(chances):
+        if chance > 0.5:
+            start, end = at, at + 1
+            while start and compound(start - 1):
+                start -= 1
+            while end < len(rows) and compound(end - 1):
+                end += 1
+            goes_on = rows[at][TERM_GOES_ON] > rows[at][TERM_BEGINS]
+            if terms and terms[-1][1] + goes_on > start:
+                start = terms.pop()[0]
+            terms.append((start, end))
     return _trimmed(sentence, terms)
 
 
@@ -142,8 +169,8 @@ def _opinions(sentence: Sentence, rows: list[list[float]], terms: list[Stretch])
     return _trimmed(sentence, opinions)
 
 
-_LOOSE_ENDS = frozenset(
-    ["the", "a", "an", "and", "or", "but", "of", "with", "to", "in", "on", "for", "is", "was", "are", "were", ",", ".", "!", "?", ":", ";", "-", "(", '"', "'", "/", "&"]
+_LOOSE_ENDS = frozenset("the a an and or but of with to in on for is was are were".split()) | set(
+    ",.!?:;-(\"'/&"
 )
 
 

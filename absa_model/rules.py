@@ -15,15 +15,17 @@ _RELEVANT_WITH_ADJECTIVE = 0.3
 _AROUND = 0.4  # What the rest of a clause counts for, beside the words that are tied to the term.
 # Nouns of time, amount and company, which no review is about.
 NEVER_TERMS = frozenset(
-    """time day night evening morning afternoon week weekend month year hour minute min second today yesterday
-    monday tuesday wednesday thursday friday saturday sunday thing something anything everything nothing one
-    someone anyone everyone anybody everybody nobody lot bit couple kind sort type way part side end rest plenty
-    number half fact reason point case idea problem issue friend family wife husband boyfriend girlfriend guy
-    people person group trip date chance moment occasion birthday anniversary piece amount lack stuff star thank thanks review life world town city notch pro con must % $ i u rs""".split()  # noqa: SIM905
+    """time day night evening morning afternoon week weekend month year hour minute min second today
+    yesterday monday tuesday wednesday thursday friday saturday sunday thing something anything
+    everything nothing one someone anyone everyone anybody everybody nobody lot bit couple kind
+    sort type way part side end rest plenty number half fact reason point case idea problem
+    issue friend family wife husband boyfriend girlfriend guy people person group trip date
+    chance moment occasion birthday anniversary piece amount lack stuff star thank thanks review
+    life world town city notch pro con must % $ i u rs""".split()
 )
-# Adjectives that judge the same way in any domain are left to the lexicon; these judge nothing.
+# Adjectives that judge nothing.
 _PLAIN_ADJECTIVES = frozenset(
-    "other own same first second last next only many more most few several such whole entire overall main".split()  # noqa: SIM905
+    "other own same first second last next only many more most few several such whole entire main".split()
 )
 _SUBJECTS = frozenset({"nsubj", "nsubjpass"})
 _COMPLEMENTS = frozenset({"acomp", "attr", "oprd", "advmod", "xcomp"})

@@ -5,21 +5,21 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
 
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 from vaderSentiment.vaderSentiment import BOOSTER_DICT, N_SCALAR, SentimentIntensityAnalyzer, normalize
 
 from absa_model.analysis import Sentence
 from absa_model.mentions import Leaning
 
 NEGATORS = frozenset(
-    "not no never without hardly barely neither nor nothing none cannot lack lacks lacked lacking".split()  # noqa: SIM905
+    "not no never without hardly barely neither nor nothing none cannot lack lacks lacked lacking".split()
 )
-_CONTRASTS = frozenset("but however although though yet whereas except ; despite".split())  # noqa: SIM905
-_PAUSES = frozenset(", . ; : ( ) ! ? and".split()) | _CONTRASTS  # noqa: SIM905
+_CONTRASTS = frozenset("but however although though yet whereas except ; despite".split())
+_PAUSES = frozenset(", . ; : ( ) ! ? and".split()) | _CONTRASTS
 _NEGATION_REACH = 4
 _CLAUSES = frozenset({"conj", "ccomp", "parataxis"})
 _NO_OPINION = frozenset({("like", "IN"), ("pretty", "RB"), ("well", "UH"), ("please", "UH")})
-_EMPTY = frozenset("be 's the a an and of to it this that , . - very really so".split())  # noqa: SIM905
+_EMPTY = frozenset("be 's the a an and of to it this that , . - very really so".split())
 
 
 @cache

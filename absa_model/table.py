@@ -58,7 +58,7 @@ class Table(Struct, frozen=True, eq=False):
         rows, used = self.cells.any(axis=1), self.cells.any(axis=0)
         if rows.all() and used.all():
             return self
-        columns = tuple(name for name, keep in zip(self.columns, used, strict=True) if keep)
+        columns = tuple(name for name, keep in zip(self.columns, np.ravel(used), strict=True) if keep)
         return type(self)(self.keys[rows], columns, self.cells[rows][:, used])
 
     def __eq__(self, other: object) -> bool:

@@ -20,6 +20,7 @@ _NOISE = re.compile(
       (?P<entity>&(?:amp;)?\#?\w{{2,8}};)
     | (?P<gap>(?:[\s*{_SYMBOLS}]|https?://\S+
         |(?i:</?(?:br|p|div|li|ul|ol|b|i|u|a|em|strong|span|font|img|h\d)(?:[\ /][^<>]{{0,300}})?>))+)
+    | (?P<dash>(?<=[a-zA-Z])-(?=\ |\d+(?:\.\d)?/)|(?<![^\s:])-(?=[a-zA-Z]))  # "Food- good", "-good"
     | (?P<marks>[.!?,]{{2,}}|[-_=~\#]{{3,}})
     )""",
     re.VERBOSE,
@@ -57,6 +58,8 @@ class CleanText:
         found = match.group()
         if match.lastgroup == "entity":
             clean = re.sub(rf"[\s{_SYMBOLS}]", " ", html.unescape(html.unescape(found)))
+        elif match.lastgroup == "dash":
+            clean = ":" if self.original[match.start() - 1 : match.start()].isalpha() else ""
         elif match.lastgroup == "marks":
             clean = found[0] if found[0] in ".!?," else "\n"
         else:

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 SETFIT_BASE = "sentence-transformers/all-MiniLM-L6-v2"
-SETFIT_STEPS = 120
+SETFIT_STEPS = 30
 
 
 def spacy_parse(job):

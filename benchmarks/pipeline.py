@@ -21,7 +21,7 @@ def timed(parse, texts):
 
 
 def agreement(docs, parsed, keep=lambda token: True):
-    """The share of words, punctuation aside, with the same head and relation. Ours saw only the kept tokens."""
+    """The share of words, punctuation aside, with the same head and relation. Ours saw what `keep` kept."""
     same = []
     for doc, ours in zip(docs, parsed, strict=True):
         places = {token.i: at for at, token in enumerate(filter(keep, doc))}

@@ -98,7 +98,7 @@ def cebab(data: Path, split: str) -> list[dict[str, str]]:
 
 
 def mams(data: Path, task: str, split: str) -> list[ElementTree.Element]:
-    """Sentences of the `categories` or `terms` task, less those that a later split or SemEval's test holds."""
+    """The `categories` or `terms` sentences, less those that a later split or SemEval's test holds."""
     later = SPLITS[SPLITS.index(split) + 1 :]
     files = [_mams_file(data, other, name) for other in ("categories", "terms") for name in later]
     files.append(data / "semeval14" / "restaurants-test.xml")

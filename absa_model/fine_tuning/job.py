@@ -40,7 +40,7 @@ def run(
     seed: int,
 ) -> Tagger:
     require_trainable(examples)
-    transformers.logging.set_verbosity_error()
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     torch.set_num_threads(min(torch.get_num_threads(), cpu_count()))
     torch.manual_seed(seed)
@@ -82,7 +82,7 @@ def run(
 
 
 def _lessons(analyser: Analyser, examples: Sequence[Example], concepts: list[str]) -> Iterator[Lesson]:
-    """What the examples leave unlabelled, terms or opinion words or polarity, the shipped encoder supplies."""
+    """The shipped encoder supplies the terms, opinion words or polarity that the examples lack."""
     no_polarity = not any(polarity for example in examples for polarity in example.categories.values())
     for example, words in zip(examples, split(analyser, (example.text for example in examples)), strict=True):
         if not words.sentences:

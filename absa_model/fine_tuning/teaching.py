@@ -23,7 +23,12 @@ from absa_model.fine_tuning.network import (
 from absa_model.wordpieces import WordPieces
 
 _UNKNOWN = -100
-_POLARITIES = {"positive": [1, 0, 0], "negative": [0, 1, 0], "neutral": [0, 0, 1], "mixed": [0.5, 0.5, 0]}
+_POLARITIES: dict[str, list[float]] = {
+    "positive": [1, 0, 0],
+    "negative": [0, 1, 0],
+    "neutral": [0, 0, 1],
+    "mixed": [0.5, 0.5, 0],
+}
 _HEAD_RATE = 1e-3
 # Without a price on each word that shows a concept, all the words of a sentence would show it.
 _SPARSITY = 0.1

@@ -11,9 +11,7 @@ from absa_model.sentiment import valence
 _MODIFIERS = frozenset({"compound", "nmod", "amod"})
 _COMPLEMENTS = frozenset({"acomp", "attr", "oprd"})
 _NAMED_THINGS = frozenset({"PRODUCT", "ORG", "WORK_OF_ART", "FAC"})
-_NEVER_ASPECTS = frozenset(
-    "DATE TIME MONEY PERCENT QUANTITY CARDINAL ORDINAL PERSON GPE LOC".split()  # noqa: SIM905
-)
+_NEVER_ASPECTS = frozenset("DATE TIME MONEY PERCENT QUANTITY CARDINAL ORDINAL PERSON GPE LOC".split())
 
 
 def noun_chunks(sentence: Sentence) -> list[Stretch]:

@@ -11,7 +11,7 @@ from absa_model.published.chunks import noun_chunks
 Dependency = tuple[str, int, int]  # The relation, the head and the dependent.
 
 SELECTED_RELATIONS = frozenset(
-    "acomp advcl advmod agent amod conj cop dobj neg nn nsubj nsubjpass rcmod xcomp nmod".split()  # noqa: SIM905
+    "acomp advcl advmod agent amod conj cop dobj neg nn nsubj nsubjpass rcmod xcomp nmod".split()
 )
 _STANFORD_NAMES = {"compound": "nn", "relcl": "rcmod", "npadvmod": "nmod", "poss": "nmod", "oprd": "xcomp"}
 _CONTENT_TAGS = ("NN", "JJ", "RB")

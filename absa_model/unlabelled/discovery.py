@@ -20,7 +20,7 @@ from absa_model.unlabelled.category_file import Topic
 from absa_model.unlabelled.reading import Progress, analysed, semantic_analyser, sentence_texts
 
 # Nouns that take their subject from another word: "sound quality", "heating issue".
-_EMPTY_NOUNS = frozenset("quality experience feature option level use work need lot condition".split())  # noqa: SIM905
+_EMPTY_NOUNS = frozenset("quality experience feature option level use work need lot condition".split())
 _MOST_CANDIDATES = 250
 _MOST_WORDS = 8
 _EXAMPLES = 3

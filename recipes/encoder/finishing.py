@@ -1,4 +1,4 @@
-"""Gives the trained student its general dimensions, which carry domains that no lesson covers, and exports it."""
+"""Gives the trained student general dimensions, for domains that no lesson covers, and exports it."""
 
 import random
 from collections import defaultdict

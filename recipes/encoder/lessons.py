@@ -26,7 +26,8 @@ _MAMS = {"food": "food", "staff": "service", "service": "service", "price": "pri
 _MAMS_VAGUE = {"menu": ["food"], "place": ["ambience"], "miscellaneous": ["food", "service"]}
 _SYNTHETIC = 9000
 _SURELY_PRICE = re.compile(
-    r"(?i)\b(over.?)?pric(e[dsy]?|y|ing)\b|expensive|\bcheap(er|est)?\b|affordabl|bargain|\$\d|rip.?off|(good|great|best|poor) value"
+    r"(?i)\b(over.?)?pric(e[dsy]?|y|ing)\b|expensive|\bcheap(er|est)?\b|affordabl|"
+    r"bargain|\$\d|rip.?off|(good|great|best|poor) value"
 )
 _PERHAPS_PRICE = re.compile(
     r"(?i)cost|\$|money|valu|worth|\bpa(y|id)|charg|deal|spen[dt]|dollar|buck|wallet|budget"

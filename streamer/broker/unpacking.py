@@ -54,8 +54,8 @@ class _ForgivingBatch(DefaultRecordBatch):
             self.base_offset, self.base_offset + min(self.last_offset_delta + 1, len(self._buffer))
         )
         with suppress(Exception):  # Each codec has errors of its own.
-            if self.validate_crc() and self._expand():
-                super().__iter__()
+            if self.validate_crc() and self._expand():  # type: ignore[no-untyped-call]
+                super().__iter__()  # type: ignore[no-untyped-call]
                 return iter(list(iter(self.__next__, None)))
         return map(self._stand_in, offsets or [self.base_offset])
 

@@ -5,7 +5,7 @@ import socket
 import threading
 
 import structlog
-from waitress import create_server
+from waitress.server import create_server
 
 from streamer.dashboard.app import MOST_REQUEST_BYTES, create_app
 from streamer.dashboard.board import Board

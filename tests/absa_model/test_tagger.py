@@ -14,8 +14,8 @@ from absa_model.labels import MAX_CHARACTERS
 load = cache(Tagger.load)
 both = pytest.mark.parametrize("name", ["restaurants", "restaurants-fast"])
 
-WORDS = ["the", "soup", "waiter", "was", "not", "great", "rude", "but", "and", "prices", "decor", "loud", ",", ".", "!", "\n", "&amp;", "<br>", "👍", "Crème", "BILL", "'s", "İ"]
-reviews = st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=30).map(" ".join)
+WORDS = "the soup waiter was not great rude but prices decor , . ! &amp; <br> 👍 - Crème BILL 's İ".split()
+reviews = st.lists(st.sampled_from([*WORDS, "\n"]) | st.text(max_size=4), max_size=30).map(" ".join)
 
 
 def verdicts(labels):
@@ -55,7 +55,7 @@ def test_terms_and_opinions_belong_to_their_own_category(name):
     [
         ("No complaints about the staff.", {"service": "positive"}),
         ("the curry wasnt tasty", {"food": "negative"}),
-        ("It took an hour for anyone to bring the menus.", {"service": "negative"}),
+        ("It took an hour for anyone to notice us.", {"service": "negative"}),
         ("It cost us a small fortune.", {"price": "negative"}),
         ("STALE BREAD AND A LAZY WAITRESS", {"food": "negative", "service": "negative"}),
         ("The fish was superb. Sadly the lamb was dry.", {"food": "mixed"}),

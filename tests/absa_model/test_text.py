@@ -21,6 +21,7 @@ def sentences(text):
         ("Dr. Rao gave it 4.5 at 9 p.m. today", ["Dr. Rao gave it 4.5 at 9 p.m. today"]),
         ("Tea &amp; cake<br/>It wasn&#39;t <b>bad</b>", ["Tea & cake", "It wasn't bad"]),
         ("Bed: soft\r\n\r\nView: none", ["Bed: soft", "View: none"]),
+        ("Food- good\n-well-made tea", ["Food: good", "well-made tea"]),
         ("NOISY ROOM", ["noisy room"]),
         ("Coffee👍👍 see https://example.com/a.b", ["Coffee good see"]),
         ("2 < 3 and 5 > 4", ["2 < 3 and 5 > 4"]),
