@@ -92,15 +92,23 @@ def catch_up(dashboard):
 
 def paint(dashboard):
     """Medians of three visits, each with an empty cache and figures that have to be counted."""
-    first, charts = [], []
+    first, charts, cpu = [], [], []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         for day in range(1, 4):
             with browser.new_page(bypass_csp=True) as page:
+                page.set_default_timeout(300_000)
+                profiler = page.context.new_cdp_session(page)
+                profiler.send("Performance.enable")
                 page.goto(f"{dashboard.url}?period=dates&since=2001-01-0{day}", wait_until="commit")
                 charts.append(page.wait_for_function(CHARTS).json_value())
                 first.append(page.wait_for_function(FIRST_PAINT).json_value())
-    return {"first_paint_ms": round(statistics.median(first)), "charts_ms": round(statistics.median(charts))}
+                measures = {
+                    each["name"]: each["value"] for each in profiler.send("Performance.getMetrics")["metrics"]
+                }
+                cpu.append(measures["ThreadTime"] * 1000)
+    figures = {"first_paint_ms": first, "charts_ms": charts, "charts_browser_cpu_ms": cpu}
+    return {name: round(statistics.median(each)) for name, each in figures.items()}
 
 
 def footprint(dashboard):

@@ -19,7 +19,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 10
           resources:
-            requests: {cpu: 250m, memory: 512Mi, ephemeral-storage: 1Gi}
+            requests: {cpu: 250m, memory: 1Gi, ephemeral-storage: 2Gi}
             limits: {memory: 1536Mi, ephemeral-storage: 5Gi}
 ---
 apiVersion: v1
