@@ -20,7 +20,7 @@ spec:
             timeoutSeconds: 10
           resources:
             requests: {cpu: 250m, memory: 1Gi, ephemeral-storage: 2Gi}
-            limits: {memory: 1536Mi, ephemeral-storage: 5Gi}
+            limits: {memory: 2Gi, ephemeral-storage: 5Gi}
 ---
 apiVersion: v1
 kind: Service
