@@ -92,9 +92,12 @@ def attribute(reader: Reader, scored: Scored, categories: Sequence[int]) -> list
         if category is not None:
             mention.leaning = reader.in_context(scored.sentence, mention.leaning, scored.evidence[category])
     named = {category for category, _ in found}
+    claimed = {opinion for category, mention in found if category is not None for opinion in mention.opinions}
     for category in categories:
         if category not in named:
-            found.append((category, reader.implicit(scored.sentence, scored.evidence[category])))
+            mention = reader.implicit(scored.sentence, scored.evidence[category])
+            mention.opinions = [opinion for opinion in mention.opinions if opinion not in claimed]
+            found.append((category, mention))
     return found
 
 

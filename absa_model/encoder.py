@@ -27,6 +27,8 @@ _PIECES_PER_RUN = 768  # Keeps a run's activations in the processor's cache.
 # How sharply an implicit aspect's polarity is taken from the words with most evidence for its category.
 _FOCUS = 6.0
 _PERHAPS_TERM = 0.1
+_LINKS = frozenset({"is", "was", "are", "were", ":"})
+_JOINTS = frozenset({"and", "&", ",", "the", "their", "our"})
 # What that counts for in the polarity of a term. Under a half, so it never overturns a sure one.
 _CONTEXT = 0.45
 
@@ -206,15 +208,19 @@ def _owners(
         between = sentence.words[last:start] if last <= start else sentence.words[end:first]
         breaks = sum(word in (",", "and", "but", ";") for word in between)
         discord = sum(abs(one - other) for one, other in zip(tone, leanings[at], strict=True))
-        verbs = sum(word in ("is", "was", "are", "were", ":") for word in between) if last <= start else 0
+        verbs = sum(word in _LINKS for word in between) if last <= start else 0
         return len(between) - 1.5 * verbs + 3 * breaks + 4 * discord
 
     owners = [min(range(len(terms)), key=distance)]
-    # "The pasta and the wine were great" praises both.
-    while (at := owners[-1]) and terms[at][1] <= start:
-        if not {"and", "&", ",", "the"}.issuperset(sentence.words[terms[at - 1][1] : terms[at][0]]):
+    # "The pasta and the wine were great" praises both, and so does "great pasta and wine".
+    step = -1 if terms[owners[0]][1] <= start else 1
+    while 0 <= (other := owners[-1] + step) < len(terms):
+        left, right = sorted((terms[owners[-1]], terms[other]))
+        beyond = terms[other][0] - 1 if step < 0 else terms[other][1]
+        has_its_own = 0 <= beyond < len(rows) and (
+            rows[beyond][OPINION] > 0.5 or sentence.words[beyond] in _LINKS
+        )
+        if has_its_own or not _JOINTS.issuperset(sentence.words[left[1] : right[0]]):
             break
-        if rows[terms[at - 1][0] - 1][OPINION] > 0.5 and terms[at - 1][0]:
-            break
-        owners.append(at - 1)
+        owners.append(other)
     return owners

@@ -53,8 +53,12 @@ def _aspects(
     extent = Extent(*_place(review, offset, sentence, (0, len(sentence.words))))
 
     def span(stretch: Stretch) -> Span:
-        start, end = _place(review, offset, sentence, stretch)
-        return Span(review.clean.original[start:end], start, end)
+        first, stop = stretch
+        if first and sentence.words[first] == "not":  # "wasn't good" is two tokens and then a third.
+            first -= sentence.starts[first] == sentence.starts[first - 1] + sentence.lengths[first - 1]
+        start, end = _place(review, offset, sentence, (first, stop))
+        text = review.clean.original[start:end].rstrip()  # An emoji that stands for a word ends in its gap.
+        return Span(text, start, start + len(text))
 
     return [
         Aspect(

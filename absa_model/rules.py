@@ -142,6 +142,8 @@ def _linked(sentence: Sentence, children: list[list[int]], start: int, end: int)
             yield from predicate(child)
     if start and not tags[start - 1].startswith("VB") and judges(start - 1):
         yield start - 1
+        if sentence.words[end : end + 1] == [","]:  # "great food, service was slow" is no list of subjects.
+            return
     after = end + (sentence.words[end : end + 1] in ([":"], ["-"]))
     if after < len(tags) and relations[after] != "amod" and tags[after].startswith("JJ"):  # "Food: great"
         yield from with_conjuncts(after)

@@ -16,11 +16,12 @@ _SYMBOLS = (
     "\U0001f000-\U0010ffff"
 )
 _NOISE = re.compile(
-    rf"""(?=[\s&<h.!?,*_=~#\-{_SYMBOLS}])(?!\ [a-zA-Z])(?:
+    rf"""(?=[\s&<(h.!?,*_=~#\-{_SYMBOLS}])(?!\ [a-zA-Z])(?:
       (?P<entity>&(?:amp;)?\#?\w{{2,8}};)
     | (?P<gap>(?:[\s*{_SYMBOLS}]|https?://\S+
         |(?i:</?(?:br|p|div|li|ul|ol|b|i|u|a|em|strong|span|font|img|h\d)(?:[\ /][^<>]{{0,300}})?>))+)
     | (?P<dash>(?<=[a-zA-Z])-(?=\ |\d+(?:\.\d)?/)|(?<![^\s:])-(?=[a-zA-Z]))  # "Food- good", "-good"
+    | (?P<bracket>(?<=[a-zA-Z])\((?=\w\w))
     | (?P<marks>[.!?,]{{2,}}|[-_=~\#]{{3,}})
     )""",
     re.VERBOSE,
@@ -60,6 +61,8 @@ class CleanText:
             clean = re.sub(rf"[\s{_SYMBOLS}]", " ", html.unescape(html.unescape(found)))
         elif match.lastgroup == "dash":
             clean = ":" if self.original[match.start() - 1 : match.start()].isalpha() else ""
+        elif match.lastgroup == "bracket":
+            clean = " ("
         elif match.lastgroup == "marks":
             clean = found[0] if found[0] in ".!?," else "\n"
         else:
