@@ -3,11 +3,11 @@ ARG PYTHON=python:3.11-slim-bookworm
 
 FROM ${PYTHON} AS build
 WORKDIR /src
-COPY pyproject.toml README.md LICENSE NOTICE ./
+COPY pyproject.toml README.md LICENSE NOTICE constraints.txt ./
 COPY absa_model absa_model
 COPY streamer streamer
 RUN python3 -m venv /opt/absa
-RUN /opt/absa/bin/pip install --no-cache-dir --only-binary :all: .
+RUN /opt/absa/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt .
 
 FROM ${PYTHON}
 RUN useradd --uid 10001 --create-home absa

@@ -12,6 +12,7 @@ from absa_model.analysis import Sentence
 from absa_model.arithmetic import session
 from absa_model.errors import ModelError
 from absa_model.mentions import Leaning, Mention, Stretch
+from absa_model.rules import noun_phrases
 from absa_model.sentiment import clause, clause_edges, cues
 from absa_model.wordpieces import (
     MEANING,
@@ -27,6 +28,7 @@ _PIECES_PER_RUN = 768  # Keeps a run's activations in the processor's cache.
 # How sharply an implicit aspect's polarity is taken from the words with most evidence for its category.
 _FOCUS = 6.0
 _PERHAPS_TERM = 0.1
+_NAMES_A_CATEGORY = 0.35
 _LINKS = frozenset({"is", "was", "are", "were", ":"})
 _JOINTS = frozenset({"and", "&", ",", "the", "their", "our"})
 # What that counts for in the polarity of a term. Under a half, so it never overturns a sure one.
@@ -70,7 +72,7 @@ class Encoder:
 
     def mentions(self, sentence: Sentence, relevance: Sequence[float]) -> list[Mention]:
         rows = _rows(sentence)
-        terms = _terms(sentence, rows)
+        terms = _terms(sentence, rows) or _overlooked(sentence, rows, relevance)
         if not terms:
             return []
         owned: list[list[Stretch]] = [[] for _ in terms]
@@ -160,6 +162,16 @@ def _terms(sentence: Sentence, rows: list[list[float]]) -> list[Stretch]:
                 start = terms.pop()[0]
             terms.append((start, end))
     return _trimmed(sentence, terms)
+
+
+def _overlooked(sentence: Sentence, rows: list[list[float]], relevance: Sequence[float]) -> list[Stretch]:
+    """In a domain that the encoder never saw, a noun that it only suspects may be what names the category."""
+    return [
+        (start, end)
+        for start, end in noun_phrases(sentence)
+        if max(relevance[start:end]) > _NAMES_A_CATEGORY
+        and max(row[TERM_BEGINS] + row[TERM_GOES_ON] for row in rows[start:end]) > _PERHAPS_TERM / 2
+    ]
 
 
 def _opinions(sentence: Sentence, rows: list[list[float]], terms: list[Stretch]) -> list[Stretch]:

@@ -12,6 +12,7 @@ Extractor = Callable[[Sentence], list[Stretch]]
 # A noun is a term if a word of the lexicon is tied to it, or if it has this much evidence for some category.
 _RELEVANT = 0.45
 _RELEVANT_WITH_ADJECTIVE = 0.3
+_IN_PASSING = 0.15  # More is asked of "at the door" and "it is a bistro" than of a subject or an object.
 _AROUND = 0.4  # What the rest of a clause counts for, beside the words that are tied to the term.
 # Nouns of time, amount and company, which no review is about.
 NEVER_TERMS = frozenset(
@@ -27,7 +28,14 @@ NEVER_TERMS = frozenset(
 _PLAIN_ADJECTIVES = frozenset(
     "other own same first second last next only many more most few several such whole entire main".split()
 )
+# Adjectives that name a kind and so belong to the term: "Thai curry", "front camera".
+_KINDS = frozenset(
+    """american asian chinese french greek indian italian japanese korean mexican spanish thai turkish
+    vietnamese baked fried grilled roasted smoked steamed mashed front back rear main outdoor indoor live
+    red white green dim""".split()
+)
 _SUBJECTS = frozenset({"nsubj", "nsubjpass"})
+_MODIFIERS = frozenset({"amod", "compound"})
 _COMPLEMENTS = frozenset({"acomp", "attr", "oprd", "advmod", "xcomp"})
 
 
@@ -36,7 +44,9 @@ def noun_phrases(sentence: Sentence) -> list[Stretch]:
     phrases = []
     start = None
     for at, tag in enumerate([*sentence.tags, ""]):
-        if tag.startswith("NN") and (tag.endswith("S") or abs(valence(sentence, at)) < 1.7):
+        if start is None and tag and sentence.words[at] in _KINDS and sentence.relations[at] in _MODIFIERS:
+            start = at if "".join(sentence.tags[at + 1 : at + 2]).startswith("NN") else None
+        elif tag.startswith("NN") and (tag.endswith("S") or abs(valence(sentence, at)) < 1.7):
             start = at if start is None else start
         elif start is not None:
             if at - start > 1 or sentence.lemmas[start] not in NEVER_TERMS:
@@ -70,6 +80,7 @@ class Rules:
                 others = {clause(edges, first) for first, _ in terms} - {clause(edges, start)}
                 linked = [at for at in linked if clause(edges, at) not in others]
             bar = _RELEVANT_WITH_ADJECTIVE if linked else _RELEVANT
+            bar += _IN_PASSING * (sentence.relations[end - 1] in ("pobj", "attr"))
             if max(relevance[start:end]) > bar or any(valence(sentence, at) for at in linked):
                 found.append(((start, end), linked))
         if not found:
