@@ -127,11 +127,16 @@ def test_several_workers_write_what_one_does(model, large):
     assert several.stdout == absa("tag", large, "--model", model, "--workers", 1).stdout_bytes
 
 
+def heed_ctrl_c():
+    """A test run that a shell started in the background would pass on its deafness to Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize("ending", ["closed pipe", "Ctrl-C", "kill"])
 def test_an_early_end_is_quiet_and_leaves_no_worker(model, large, ending):
     command = [*ABSA, "tag", large, "--model", model, "--workers", "2"]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, process_group=0
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, process_group=0, preexec_fn=heed_ctrl_c
     ) as process:
         for _ in range(1100):  # By now the workers have started.
             assert process.stdout.readline()
