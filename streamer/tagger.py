@@ -3,9 +3,8 @@
 import threading
 from collections.abc import Callable, Sequence
 
-from absa_model.tagger import Tagger
-
 from absa_model.labels import Labels
+from absa_model.tagger import Tagger
 from streamer import metrics
 from streamer.broker import Relay, Writer
 from streamer.dead_letters import dead_letter, own_headers

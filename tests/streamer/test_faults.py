@@ -1,7 +1,11 @@
 """The fault benchmark in short: one broker, short timeouts, and one fault of most kinds."""
 
+import pytest
+
 from benchmarks.faults.audit import audit
 from benchmarks.faults.run import run
+
+pytestmark = pytest.mark.timeout(900)
 
 SHORT = {"burst": 600, "brokers": 1, "session_seconds": 4}
 
