@@ -1,8 +1,9 @@
 """Reads terms and their opinion words off the dependency parse (TEM Journal 10(1), 82-94, 2021)."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from absa_model.analysis import Sentence
+from absa_model.links import Links
 from absa_model.mentions import Leaning, Mention, Stretch
 from absa_model.published.chunks import noun_chunks, tag_patterns
 from absa_model.sentiment import clause, clause_edges, cues, negator, vader_leaning, valence, valences
@@ -24,19 +25,13 @@ NEVER_TERMS = frozenset(
     chance moment occasion birthday anniversary piece amount lack stuff star thank thanks review
     life world town city notch pro con must % $ i u rs""".split()
 )
-# Adjectives that judge nothing.
-_PLAIN_ADJECTIVES = frozenset(
-    "other own same first second last next only many more most few several such whole entire main".split()
-)
 # Adjectives that name a kind and so belong to the term: "Thai curry", "front camera".
 _KINDS = frozenset(
     """american asian chinese french greek indian italian japanese korean mexican spanish thai turkish
     vietnamese baked fried grilled roasted smoked steamed mashed front back rear main outdoor indoor live
     red white green dim""".split()
 )
-_SUBJECTS = frozenset({"nsubj", "nsubjpass"})
 _MODIFIERS = frozenset({"amod", "compound"})
-_COMPLEMENTS = frozenset({"acomp", "attr", "oprd", "advmod", "xcomp"})
 
 
 def noun_phrases(sentence: Sentence) -> list[Stretch]:
@@ -44,11 +39,12 @@ def noun_phrases(sentence: Sentence) -> list[Stretch]:
     phrases = []
     start = None
     for at, tag in enumerate([*sentence.tags, ""]):
-        if start is None and tag and sentence.words[at] in _KINDS and sentence.relations[at] in _MODIFIERS:
-            start = at if "".join(sentence.tags[at + 1 : at + 2]).startswith("NN") else None
-        elif tag.startswith("NN") and (tag.endswith("S") or abs(valence(sentence, at)) < 1.7):
+        if tag.startswith("NN") and (tag.endswith("S") or abs(valence(sentence, at)) < 1.7):
             start = at if start is None else start
-        elif start is not None:
+        elif start is None:
+            if tag and sentence.words[at] in _KINDS and sentence.relations[at] in _MODIFIERS:
+                start = at if "".join(sentence.tags[at + 1 : at + 2]).startswith("NN") else None
+        else:
             if at - start > 1 or sentence.lemmas[start] not in NEVER_TERMS:
                 phrases.append((start, at))
             start = None
@@ -66,26 +62,21 @@ class Rules:
         terms = self._extract(sentence)
         if not terms:
             return []
-        children: list[list[int]] = [[] for _ in sentence.heads]
-        for token, head in enumerate(sentence.heads):
-            if head != token:
-                children[head].append(token)
+        values, edges = valences(sentence), clause_edges(sentence)
+        links = Links(sentence, values)
         found = []
-        edges = clause_edges(sentence)
         for start, end in terms:
-            linked = sorted({at for at in _linked(sentence, children, start, end) if not start <= at < end})
-            if (
-                len(edges) > 2
-            ):  # Another clause with a term of its own keeps its opinions, whatever the parse.
+            linked = links.opinions(start, end)
+            # Another clause with a term of its own keeps its opinions, whatever the parse.
+            if linked and len(edges) > 2:
                 others = {clause(edges, first) for first, _ in terms} - {clause(edges, start)}
                 linked = [at for at in linked if clause(edges, at) not in others]
             bar = _RELEVANT_WITH_ADJECTIVE if linked else _RELEVANT
             bar += _IN_PASSING * (sentence.relations[end - 1] in ("pobj", "attr"))
-            if max(relevance[start:end]) > bar or any(valence(sentence, at) for at in linked):
+            if max(relevance[start:end]) > bar or any(map(values.__getitem__, linked)):
                 found.append(((start, end), linked))
         if not found:
             return []
-        values = valences(sentence)
         taken = {at for term, linked in found for at in (*range(*term), *linked)}
         mentions = []
         for term, linked in found:
@@ -119,49 +110,3 @@ def _mention(
         opinions.append((start, at + 1))
     keys = cues(sentence, linked, "linked ") + cues(sentence, [*linked, *around])
     return Mention(term, opinions, vader_leaning(near or _AROUND**2 * sum(values)), keys)
-
-
-def _linked(sentence: Sentence, children: list[list[int]], start: int, end: int) -> Iterator[int]:
-    """The opinion words that the parse ties to a term."""
-    heads, relations, tags = sentence.heads, sentence.relations, sentence.tags
-
-    def judges(at: int) -> bool:
-        adjective = tags[at].startswith("JJ") and sentence.words[at] not in _PLAIN_ADJECTIVES
-        return adjective or bool(valence(sentence, at))
-
-    def with_conjuncts(at: int) -> Iterator[int]:
-        if judges(at):
-            yield at
-        for child in children[at]:
-            owned = any(relations[one] in _SUBJECTS for one in children[child])
-            if relations[child] == "conj" and not owned and not tags[child].startswith("NN"):
-                yield from with_conjuncts(child)
-
-    def predicate(verb: int) -> Iterator[int]:
-        yield from with_conjuncts(verb)
-        for child in children[verb]:
-            if relations[child] in _COMPLEMENTS:
-                yield from with_conjuncts(child)
-                yield from (one for one in children[child] if relations[one] == "amod" and judges(one))
-
-    noun = next((at for at in range(end - 1, start, -1) if not start <= heads[at] < end), start)
-    own = [child for at in range(start, end) for child in children[at]]
-    for child in own:
-        if relations[child] == "amod":  # "great pasta"
-            yield from with_conjuncts(child)
-        elif relations[child] == "relcl":  # "pasta that was great"
-            yield from predicate(child)
-    if start and not tags[start - 1].startswith("VB") and judges(start - 1):
-        yield start - 1
-        if sentence.words[end : end + 1] == [","]:  # "great food, service was slow" is no list of subjects.
-            return
-    after = end + (sentence.words[end : end + 1] in ([":"], ["-"]))
-    if after < len(tags) and relations[after] != "amod" and tags[after].startswith("JJ"):  # "Food: great"
-        yield from with_conjuncts(after)
-
-    while relations[noun] == "conj" and tags[heads[noun]].startswith("NN"):  # "pasta and wine were great"
-        noun = heads[noun]
-    if relations[noun] in _SUBJECTS:  # "the pasta was great"
-        yield from predicate(heads[noun])
-    elif relations[noun] == "dobj" and valence(sentence, heads[noun]):  # "loved the pasta"
-        yield heads[noun]
