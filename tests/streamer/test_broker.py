@@ -1,5 +1,6 @@
 """The guards around the Kafka client, each against the real broker."""
 
+import os
 import random
 import threading
 import tracemalloc
@@ -158,6 +159,7 @@ def test_a_commit_that_gets_no_answer_gives_up(settings, kafka_server, monkeypat
         monkeypatch.setattr("streamer.broker.writer._DELIVERY_SECONDS", 1)
         kafka_server.child.signal(SIGSTOP)
         try:
+            os.waitid(os.P_PID, kafka_server.child.pid, os.WSTOPPED)  # Until all its threads have stopped.
             with pytest.raises(BrokerError, match="did not answer"):
                 writer.commit()
         finally:
