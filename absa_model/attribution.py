@@ -10,12 +10,13 @@ from absa_model.analyser import Analyser, Review
 from absa_model.analysis import Sentence
 from absa_model.encoder import meanings
 from absa_model.features import keys_of
-from absa_model.matrix import Matrix
+from absa_model.matrix import THRESHOLD, Matrix
 from absa_model.mentions import Mention, Reader
 
 # A token's evidence is near 1 for a word that all but settles a category, and 0 for one that says nothing.
 _LEMMA_SCALE = 1 / 3
 _FITS = 0.15
+_DECISIVE = 0.6
 
 
 @dataclass(slots=True)
@@ -27,6 +28,7 @@ class Scored:
     chosen: list[int]
     evidence: list[list[float]]  # A list per category, with a value per token.
     relevance: list[float]  # Each token's best evidence.
+    settled: bool  # No term may add to `chosen`.
 
 
 def score(analyser: Analyser, matrix: Matrix, reviews: Sequence[Review]) -> Iterator[list[Scored]]:
@@ -55,13 +57,16 @@ def score(analyser: Analyser, matrix: Matrix, reviews: Sequence[Review]) -> Iter
 
     columns, relevance = evidence.T.tolist(), evidence.max(axis=1).tolist()
 
+    settled = matrix.whole_reviews or matrix.decider is not None
     scored = []
     start = 0
     for sentence, row, given in zip(sentences, scores.round(3).tolist(), chosen.tolist(), strict=True):
         tokens = slice(start, start := start + len(sentence.words))
         categories = [at for at, is_given in enumerate(given) if is_given]
         scored.append(
-            Scored(sentence, row, categories, [column[tokens] for column in columns], relevance[tokens])
+            Scored(
+                sentence, row, categories, [column[tokens] for column in columns], relevance[tokens], settled
+            )
         )
     start = 0
     for size in sizes:
@@ -88,6 +93,8 @@ def attribute(reader: Reader, scored: Scored, categories: Sequence[int]) -> list
         (_category(scored, mention, categories), mention)
         for mention in reader.mentions(scored.sentence, scored.relevance)
     ]
+    if not scored.settled:
+        found = [(_own_category(scored, one) if given is None else given, one) for given, one in found]
     for category, mention in found:
         if category is not None:
             mention.leaning = reader.in_context(scored.sentence, mention.leaning, scored.evidence[category])
@@ -110,6 +117,21 @@ def mentions_of(reader: Reader, review: Sequence[Scored], category: int) -> list
         for given, mention in attribute(reader, one, sorted({*one.chosen, category}))
         if given == category
     ]
+
+
+def _own_category(scored: Scored, mention: Mention) -> int | None:
+    """A strong complaint can drown the rest of its sentence, as in "Great pasta, but the waiter was rude".
+
+    A term with an opinion of its own that plainly names a category brings that back, at the lowest score
+    at which one is usually given.
+    """
+    if not (mention.term and mention.opinions):
+        return None
+    best, category = max((max(own[slice(*mention.term)]), at) for at, own in enumerate(scored.evidence))
+    if best <= _DECISIVE:
+        return None
+    scored.scores[category] = max(scored.scores[category], THRESHOLD)
+    return category
 
 
 def _category(scored: Scored, mention: Mention, categories: Sequence[int]) -> int | None:

@@ -82,6 +82,7 @@ def _place(review: Review, offset: int, sentence: Sentence, stretch: Stretch) ->
 def _insist(sentences: Sequence[Scored], categories: list[int]) -> None:
     """Give a text the very categories that feedback gave it."""
     for scored in sentences:
+        scored.settled = True
         scored.chosen = [category for category in scored.chosen if category in categories]
     for category in categories:
         best = max(sentences, key=lambda scored: scored.scores[category])

@@ -53,7 +53,8 @@ class Matrix(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
     def choose(self, scores: Floats) -> NDArray[np.bool_]:
         if self.decider:
-            return np.eye(len(self.categories), dtype=np.bool_).take(scores.argmax(axis=1), axis=0)
+            best: NDArray[np.bool_] = scores.argmax(axis=1)[:, None] == np.arange(len(self.categories))
+            return best
         bar = scores.max(axis=1, keepdims=True).clip(LONE_THRESHOLD, THRESHOLD)
         chosen: NDArray[np.bool_] = scores >= bar
         return chosen

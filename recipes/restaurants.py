@@ -5,6 +5,7 @@ known label in its sentence and supplies the unknown ones, so the result is mode
 """
 
 import random
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -28,6 +29,7 @@ from recipes.encoder.lessons import (
     synthetic_drafts,
 )
 
+_KIND_OF_PLACE = re.compile("(pizza|sushi|burger) (place|restaurant|spot|joint)")
 _NAMES = CATEGORIES["restaurants"]
 _COLUMNS = [MEANING.start + CONCEPTS.index(name) for name in _NAMES]
 
@@ -39,9 +41,11 @@ def restaurant_examples(data: Path, split: str) -> list[Example]:
     families = ([draft for _, draft in own] for _, own in groupby(rows, lambda row: row[0]["original_id"]))
     drafts = [draft for own in families for draft in (own if split == "train" else [rng.choice(own)])]
     drafts += mams_drafts(data, split)
-    drafts += general_drafts(list(roast_drafts(data, split)))
+    # Counts cannot tell "a pizza place" from "the pizza" as the encoder can, and would unlearn the dish.
+    general = general_drafts(list(roast_drafts(data, split)))
+    drafts += [draft for draft in general if not _KIND_OF_PLACE.search(draft.text)]
     if split == "train":
-        drafts += synthetic_drafts(4000, seed=1)
+        drafts += [draft for draft in synthetic_drafts(4000, seed=1) if not _KIND_OF_PLACE.search(draft.text)]
     analyser = Analyser(PRESETS["accurate"], shipped.PIPELINE, shipped.ENCODER)
     examples = {
         corpora.fingerprint(example.text): example

@@ -50,6 +50,14 @@ def test_terms_and_opinions_belong_to_their_own_category(name):
     ]
 
 
+@both
+def test_a_complaint_does_not_drown_the_praise_beside_it(name):
+    assert verdicts(load(name).tag("Great pizza but rude staff")) == {
+        "food": "positive",
+        "service": "negative",
+    }
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -86,7 +94,7 @@ def test_spans_slice_back_and_neighbours_change_nothing(name, texts):
 @both
 def test_the_end_of_the_longest_review_is_read(name):
     ending = " The waitress was very rude."
-    filler = ("x-y/" * 90 + " and so on ") * 300
+    filler = ("x-y/" * 90 + " and so on ") * 5 + "and so it went on " * 6000
     labels = load(name).tag(filler[: MAX_CHARACTERS - len(ending) - 1] + "." + ending)
     assert labels.aspects[-1].term.text == "waitress"
     with pytest.raises(DataError, match="100,000"):
