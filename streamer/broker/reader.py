@@ -13,7 +13,7 @@ from kafka.structs import MemberState, OffsetAndMetadata
 from streamer import metrics
 from streamer.broker.connection import connect, translated
 from streamer.broker.topics import Topics
-from streamer.broker.unpacking import forgive_unreadable_records
+from streamer.broker.unpacking import count_by_size, forgive_unreadable_records
 from streamer.errors import BrokerError
 from streamer.records import Record
 from streamer.settings import Settings
@@ -22,7 +22,7 @@ log = structlog.get_logger()
 
 BATCH_RECORDS = 500
 BATCH_BYTES = 400_000  # Four of the longest reviews: seconds of work, far inside the poll interval.
-_CHECK_SECONDS = 2
+_CHECK_SECONDS = 4
 _JOIN_SECONDS = 15
 _ANSWER_MS = 10_000
 
@@ -32,7 +32,7 @@ _CONFIG: dict[str, Any] = {
     "check_crcs": False,
     "enable_auto_commit": False,
     "fetch_max_bytes": 8 * 2**20,
-    "heartbeat_interval_ms": 1000,
+    "heartbeat_interval_ms": 2000,
     "isolation_level": "read_committed",
     "max_poll_records": BATCH_RECORDS,
     "metadata_max_age_ms": 10_000,  # How soon a group notices new partitions.
@@ -65,6 +65,7 @@ class Reader:
             self.topic_id, self._partitions = self._topics.describe(topic)
             self._consumer = connect(KafkaConsumer, settings, group_id=group, **_CONFIG)
             stack.callback(self._close_consumer)
+            count_by_size(self._consumer, BATCH_BYTES // BATCH_RECORDS)
             if group:
                 self._consumer.subscribe([topic])
             else:
@@ -83,7 +84,7 @@ class Reader:
     def poll(self, seconds: float = 0.5) -> list[Record]:
         """The next batch, in each partition's order, or nothing after `seconds`."""
         with translated():
-            records = self._within_budget(self._fetch(seconds))
+            records = self._fetch(seconds)
         if (records and not self._group) or time.monotonic() - self._checked > _CHECK_SECONDS:
             self.check_topic()
         return records
@@ -162,17 +163,6 @@ class Reader:
             joining = self._consumer.group_metadata().state == MemberState.REBALANCING
             if batches or not joining or time.monotonic() > deadline:
                 return [_record(each) for batch in batches.values() for each in batch]
-
-    def _within_budget(self, records: list[Record]) -> list[Record]:
-        size = 0
-        for index, record in enumerate(records):
-            if size > BATCH_BYTES:
-                firsts = {each.partition: each.offset for each in reversed(records[index:])}
-                for partition, offset in firsts.items():
-                    self.seek(partition, offset)
-                return records[:index]
-            size += len(record.value or b"")
-        return records
 
     def _skip_gaps(self, wanted: Mapping[TopicPartition, int]) -> None:
         self.check_topic()

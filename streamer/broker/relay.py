@@ -18,7 +18,7 @@ from streamer.records import Message, Record
 from streamer.settings import Settings
 
 _PROCESS = uuid.uuid4().hex[:12]
-_LAG_SECONDS = 2
+_LAG_SECONDS = 4
 
 
 class Relay:

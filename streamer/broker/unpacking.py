@@ -1,4 +1,4 @@
-"""Lets the client get past records that it cannot unpack.
+"""Bounds what the client unpacks, and lets it get past records that it cannot.
 
 Left alone, it raises at such a record and can never reach those behind it in the same batch. Here the
 record comes through with an `UNREADABLE` header instead, and so becomes a dead letter.
@@ -80,6 +80,23 @@ class _ForgivingBatch(DefaultRecordBatch):
     def _stand_in(self, offset: int) -> DefaultRecord:
         headers = [(UNREADABLE, b"")]
         return DefaultRecord(0, offset, self.max_timestamp, self.timestamp_type, None, None, headers)
+
+
+def count_by_size(consumer: Any, bytes_per_record: int) -> None:
+    """Count a long record as several against `max_poll_records`, so that a poll is bounded in bytes too.
+
+    The client's own limits are on compressed bytes, and one fetch can hold gigabytes once unpacked.
+    """
+    take = consumer._fetcher._append
+
+    def take_one(polled: Any, fetched: Any, _room: int, update_offsets: bool) -> int:
+        if not take(polled, fetched, 1, update_offsets):
+            return 0
+        last = polled[fetched.topic_partition][-1]
+        size: int = last.serialized_key_size + last.serialized_value_size + last.serialized_header_size
+        return max(1, size // bytes_per_record)
+
+    consumer._fetcher._append = take_one
 
 
 def forgive_unreadable_records() -> None:

@@ -79,6 +79,18 @@ def test_a_batch_that_expands_past_the_limit_is_not_unpacked(settings, codec):
         tracemalloc.stop()
 
 
+def test_a_poll_unpacks_no_more_than_it_hands_on(settings):
+    with raw_producer(settings, compression_type="zstd", max_request_size=2**27) as producer:
+        for _ in range(40):  # 200 MB, which one fetch holds.
+            producer.send(settings.input_topic, bytes(5_000_000), partition=0).get(60)
+    tracemalloc.start()
+    try:
+        assert [len(each.value) for each in read_to_end(settings, settings.input_topic)] == [5_000_000] * 40
+        assert tracemalloc.get_traced_memory()[1] < 60_000_000
+    finally:
+        tracemalloc.stop()
+
+
 def test_records_behind_an_undecodable_header_name_are_still_read(settings):
     class NotUtf8(str):
         def encode(self, *_):
