@@ -18,6 +18,7 @@ from absa_model.labels import MAX_CHARACTERS, Status
 from absa_model.language import is_english
 from absa_model.mentions import Reader
 from absa_model.presets import Preset
+from absa_model.readout import Readout
 from absa_model.rules import EXTRACTORS, Rules
 from absa_model.semantics import pool
 from absa_model.text import CleanText
@@ -41,7 +42,9 @@ class Analyser:
         self.preset = preset
         self.parser = Parser(pipeline)
         self.encoder = Encoder(encoder) if preset.semantic else None
-        self.reader: Reader = self.encoder or Rules(EXTRACTORS[preset.terms])
+        self.reader: Reader = (
+            Readout(self.encoder.layout) if self.encoder else Rules(EXTRACTORS[preset.terms])
+        )
         self.fingerprint = _fingerprint(self.parser.folder, *([encoder] if self.encoder else []))
         self._parsing = threading.Lock()  # Threads may share a model, but not the inside of spaCy.
 
@@ -77,14 +80,14 @@ class Analyser:
         return keys, pool(tokens, np.cumsum([0, *sizes[:-1]]).tolist())
 
 
-def batches(items: Iterable[T], text: Callable[[T], str]) -> Iterator[list[T]]:
+def batches(items: Iterable[T], text: Callable[[T], str], room: int = _BATCH_CHARACTERS) -> Iterator[list[T]]:
     """Group items so that a batch's memory is bounded by its characters, not by how many it has."""
     batch: list[T] = []
     characters = 0
     for item in items:
         batch.append(item)
         characters += len(text(item))
-        if characters >= _BATCH_CHARACTERS or len(batch) >= _BATCH_TEXTS:
+        if characters >= room or len(batch) >= _BATCH_TEXTS:
             yield batch
             batch, characters = [], 0
     if batch:

@@ -11,12 +11,15 @@ from absa_model.analysis import Sentence
 from absa_model.encoder import meanings
 from absa_model.features import keys_of
 from absa_model.matrix import THRESHOLD, Matrix
-from absa_model.mentions import Mention, Reader
+from absa_model.mentions import Mention, Reader, strongest
+from absa_model.sentiment import clause_edges
 
 # A token's evidence is near 1 for a word that all but settles a category, and 0 for one that says nothing.
 _LEMMA_SCALE = 1 / 3
 _FITS = 0.15
 _DECISIVE = 0.6
+
+Attributed = list[tuple[int | None, Mention]]  # Each mention with its category, if it fits one.
 
 
 @dataclass(slots=True)
@@ -87,14 +90,14 @@ def _token_evidence(matrix: Matrix, sentences: Sequence[Sentence]) -> NDArray[np
     return evidence
 
 
-def attribute(reader: Reader, scored: Scored, categories: Sequence[int]) -> list[tuple[int | None, Mention]]:
+def attribute(reader: Reader, scored: Scored, categories: Sequence[int]) -> Attributed:
     """Share a sentence's terms among `categories`. One that gets no term is mentioned implicitly."""
     found = [
         (_category(scored, mention, categories), mention)
         for mention in reader.mentions(scored.sentence, scored.relevance)
     ]
     if not scored.settled:
-        found = [(_own_category(scored, one) if given is None else given, one) for given, one in found]
+        found = _with_drowned(scored, found)
     for category, mention in found:
         if category is not None:
             mention.leaning = reader.in_context(scored.sentence, mention.leaning, scored.evidence[category])
@@ -119,19 +122,25 @@ def mentions_of(reader: Reader, review: Sequence[Scored], category: int) -> list
     ]
 
 
-def _own_category(scored: Scored, mention: Mention) -> int | None:
-    """A strong complaint can drown the rest of its sentence, as in "Great pasta, but the waiter was rude".
+def _with_drowned(scored: Scored, found: Attributed) -> Attributed:
+    """A strong complaint can drown the praise beside it, as in "Great pasta, but the waiter was rude".
 
-    A term with an opinion of its own that plainly names a category brings that back, at the lowest score
-    at which one is usually given.
+    A term that plainly names a category, and has an opinion of its own that goes against the rest, brings
+    that category back, at the lowest score at which one is usually given.
     """
-    if not (mention.term and mention.opinions):
-        return None
-    best, category = max((max(own[slice(*mention.term)]), at) for at, own in enumerate(scored.evidence))
-    if best <= _DECISIVE:
-        return None
-    scored.scores[category] = max(scored.scores[category], THRESHOLD)
-    return category
+    restored = found.copy()
+    for at, (given, mention) in enumerate(found):
+        if given is None and mention.term and mention.opinions:
+            best, category = max((max(own[slice(*mention.term)]), n) for n, own in enumerate(scored.evidence))
+            if best > _DECISIVE and _contrasts(scored.sentence, mention, found):
+                scored.scores[category] = max(scored.scores[category], THRESHOLD)
+                restored[at] = category, mention
+    return restored
+
+
+def _contrasts(sentence: Sentence, mention: Mention, found: Attributed) -> bool:
+    others = {strongest([one.leaning]) for given, one in found if given is not None}
+    return strongest([mention.leaning]) not in others if others else len(clause_edges(sentence)) > 2
 
 
 def _category(scored: Scored, mention: Mention, categories: Sequence[int]) -> int | None:

@@ -2,20 +2,19 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Self, TypeVar
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
 
 from absa_model.errors import DataError
 from absa_model.example import Example
-from absa_model.files.examples import category_key, rename_categories
+from absa_model.files.examples import in_known_spellings
 from absa_model.labels import Labels, Polarity
+from absa_model.progress import Progress, reported
 
 if TYPE_CHECKING:
     from absa_model.tagger import Tagger
-
-T = TypeVar("T")
 
 _CALIBRATION_BINS = 10
 
@@ -82,17 +81,17 @@ def evaluate(
     examples: Iterable[Example],
     *,
     worst: int = 10,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Evaluation:
     """Category names match whatever their case. One that only the data or the model has counts against it."""
-    examples = _in_spelling_of(tagger.categories, list(examples))
+    examples = in_known_spellings(list(examples), tagger.categories)
     in_data = {name for example in examples for name in example.categories}
     shared = in_data & set(tagger.categories)
     notes = _notes(in_data, set(tagger.categories))
     if not shared and all(example.terms is None for example in examples):
         raise DataError(" ".join(["There is nothing to score.", *notes]))
 
-    found = list(_reported(tagger.tag_many(e.text for e in examples), "Tagging", len(examples), progress))
+    found = list(reported(tagger.tag_many(e.text for e in examples), "Tagging", len(examples), progress))
     if unread := sum(labels.status != "ok" for labels in found):
         notes.append(f"Texts that are empty or not English got no labels: {unread:,}.")
     pairs = list(zip(examples, found, strict=True))
@@ -133,12 +132,6 @@ def _percent(part: int, whole: int) -> float:
     return round(100 * part / whole, 2) if whole else 0.0
 
 
-def _in_spelling_of(categories: Sequence[str], examples: list[Example]) -> list[Example]:
-    spellings = {category_key(name): name for name in categories}
-    others = {name for example in examples for name in example.categories} - set(categories)
-    return rename_categories(examples, {name: spellings.get(category_key(name), name) for name in others})
-
-
 def _notes(in_data: set[str], in_model: set[str]) -> list[str]:
     if not in_data:
         return ["The data has no categories."]
@@ -157,15 +150,6 @@ def _some(names: set[str], most: int = 12) -> str:
     return ", ".join(map(repr, sorted(names)[:most])) + rest
 
 
-def _reported(
-    items: Iterable[T], stage: str, total: int, progress: Callable[[str, int, int], None] | None
-) -> Iterator[T]:
-    for done, item in enumerate(items, 1):
-        if progress:
-            progress(stage, done, total)
-        yield item
-
-
 def _categories(pairs: Sequence[tuple[Example, Labels]], names: set[str]) -> Score:
     return Score.of(
         (names.intersection(example.categories), names.intersection(one.name for one in labels.categories))
@@ -177,10 +161,10 @@ def _polarities(
     tagger: "Tagger",
     examples: Sequence[Example],
     shared: set[str],
-    progress: Callable[[str, int, int], None] | None,
+    progress: Progress | None,
 ) -> list[tuple[Polarity, Polarity]]:
     polar = [e for e in examples if any(polarity and n in shared for n, polarity in e.categories.items())]
-    given = _reported(tagger.polarities(e.text for e in polar), "Judging polarity", len(polar), progress)
+    given = reported(tagger.polarities(e.text for e in polar), "Judging polarity", len(polar), progress)
     return [
         (polarity, guesses[name])
         for example, guesses in zip(polar, given, strict=True)

@@ -7,7 +7,8 @@ from msgspec import Struct
 from absa_model.analyser import Analyser
 from absa_model.attribution import score
 from absa_model.encoder import meanings
-from absa_model.features import distinct, keys_of
+from absa_model.features import distinct, keys_of, text_key
+from absa_model.labelling import label
 from absa_model.matrix import Matrix
 
 
@@ -28,6 +29,9 @@ class Explanation(Struct, frozen=True):
 def explain(analyser: Analyser, matrix: Matrix, text: str) -> Iterator[Explanation]:
     (review,) = analyser.analyse([text])
     (sentences,) = score(analyser, matrix, [review])
+    aspects = label(analyser.reader, matrix, review, sentences).aspects
+    given = {(aspect.sentence.start, aspect.category) for aspect in aspects}
+    corrected = matrix.corrected.get(text_key(review.clean.text))
     for offset, scored in zip(review.starts, sentences, strict=True):
         sentence = scored.sentence
         start, end = review.clean.locate(offset, offset + sentence.starts[-1] + sentence.lengths[-1])
@@ -49,6 +53,7 @@ def explain(analyser: Analyser, matrix: Matrix, text: str) -> Iterator[Explanati
                 if weight
             ]
             reasons.sort(key=lambda reason: -abs(reason.weight))
-            yield Explanation(
-                text[start:end], matrix.categories[at], scored.scores[at], at in scored.chosen, reasons
-            )
+            name = matrix.categories[at]
+            if corrected is not None:
+                reasons.insert(0, Reason("feedback", "this very text", 1.0 if name in corrected else -1.0))
+            yield Explanation(text[start:end], name, scored.scores[at], (start, name) in given, reasons)

@@ -1,6 +1,6 @@
 """Puts a review's labels together, with offsets into the text as it arrived."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -8,7 +8,7 @@ from absa_model.analyser import Review
 from absa_model.analysis import Sentence
 from absa_model.attribution import Scored, attribute
 from absa_model.features import text_key
-from absa_model.labels import Aspect, Category, Extent, Labels, Polarity, Span
+from absa_model.labels import Aspect, Category, Extent, Labels, Polarity, Span, sum_up
 from absa_model.matrix import Matrix
 from absa_model.mentions import Mention, Reader, Stretch
 
@@ -39,11 +39,6 @@ def label(reader: Reader, matrix: Matrix, review: Review, sentences: Sequence[Sc
         for name, own in by_category.items()
     ]
     return Labels(review.status, categories, aspects)
-
-
-def sum_up(polarities: Iterable[Polarity]) -> Polarity:
-    sides = set(polarities) - {"neutral"}
-    return "mixed" if len(sides) > 1 else sides.pop() if sides else "neutral"
 
 
 def _aspects(

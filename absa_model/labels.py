@@ -1,5 +1,6 @@
 """What tagging returns. Offsets count code points in the text as it was given."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -44,3 +45,9 @@ class Labels(Struct, frozen=True, gc=False):
     status: Status
     categories: list[Category]
     aspects: list[Aspect]
+
+
+def sum_up(polarities: Iterable[Polarity]) -> Polarity:
+    """As SemEval does: an opinion outweighs neutral, and opposites are mixed."""
+    sides = set(polarities) - {"neutral"}
+    return "mixed" if len(sides) > 1 else sides.pop() if sides else "neutral"

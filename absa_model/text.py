@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 
@@ -26,6 +27,8 @@ _NOISE = re.compile(
     )""",
     re.VERBOSE,
 )
+# Only for the rare text that stores an accent apart from its letter, since it tries every letter.
+_NOISE_OR_ACCENT = re.compile(r"(?P<accent>\w[\u0300-\u036f]{1,4})|" + _NOISE.pattern, re.VERBOSE)
 _LINE_END = re.compile(r"[\n\r\u2022\u2028]|<(?:br|/?p\b|/?div|/?li|/h\d)", re.IGNORECASE)
 _PLAIN_QUOTES = str.maketrans("‘’`´“”", "''''\"\"")
 _BOUNDARY = re.compile(
@@ -51,7 +54,8 @@ class CleanText:
         # From each clean offset in `_ends` on, the original is ahead by the matching shift.
         self._ends = [0]
         self._shifts = [0]
-        self.text = _NOISE.sub(self._replace, original)
+        noise = _NOISE if unicodedata.is_normalized("NFC", original) else _NOISE_OR_ACCENT
+        self.text = noise.sub(self._replace, original)
         if "`" in self.text or not self.text.isascii():
             self.text = self.text.translate(_PLAIN_QUOTES)
 
@@ -59,6 +63,8 @@ class CleanText:
         found = match.group()
         if match.lastgroup == "entity":
             clean = re.sub(rf"[\s{_SYMBOLS}]", " ", html.unescape(html.unescape(found)))
+        elif match.lastgroup == "accent":
+            clean = unicodedata.normalize("NFC", found)
         elif match.lastgroup == "dash":
             clean = ":" if self.original[match.start() - 1 : match.start()].isalpha() else ""
         elif match.lastgroup == "bracket":

@@ -1,6 +1,6 @@
 """Trains a model from labelled examples: count them, then fit a matrix."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -17,11 +17,10 @@ from absa_model.model import Card, Model
 from absa_model.observation import Observation, sample
 from absa_model.observing import observe
 from absa_model.presets import DEFAULT_PRESET, Preset, preset_named
+from absa_model.progress import Progress, reported
 from absa_model.published.dense import dense_decider
 from absa_model.table import Table
 from absa_model.tagger import Tagger
-
-Progress = Callable[[str, int, int], None]  # What is being done, how much of it is done, and of how much.
 
 MOST_CATEGORIES = 200
 MOST_FEATURES = 1_000_000
@@ -53,7 +52,7 @@ def train(
     first_sampled = len(examples) - len(calibrate_on) if calibrate_on else 0
 
     def learn(stage: str, guide: Matrix | None) -> tuple[Knowledge, Matrix]:
-        observations = _reported(observe(analyser, guide, examples), stage, len(examples), progress)
+        observations = reported(observe(analyser, guide, examples), stage, len(examples), progress)
         counted = _count(islice(observations, first_sampled), most_features)
         sampled = _count(observations, most_features)
         if not sampled.counts.categories:
@@ -100,12 +99,3 @@ def _count(observations: Iterator[Observation | None], most_features: int) -> Kn
             counts.prune(2 * max(most_features, MOST_FEATURES)), sample([*knowledge.sample, *chunk])
         )
     return knowledge
-
-
-def _reported(
-    observations: Iterator[Observation | None], stage: str, total: int, progress: Progress | None
-) -> Iterator[Observation | None]:
-    for done, observation in enumerate(observations, 1):
-        if progress and (done % 200 == 0 or done == total):
-            progress(stage, done, total)
-        yield observation

@@ -24,6 +24,7 @@ class Layout:
     closing: list[int]
     window: int  # The most pieces in one pass.
     concepts: list[str]
+    taught_terms: bool = False  # It was trained on the very term labels that it should give.
 
 
 class WordPieces:

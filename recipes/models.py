@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from absa_model import Example, Tagger, shipped
 from absa_model.evaluation import evaluate
-from absa_model.labelling import sum_up
+from absa_model.labels import sum_up
 from absa_model.training import train
 from recipes import corpora
 from recipes.alignment import align
@@ -38,7 +38,7 @@ def _example(domain: str, text: str, quads: list[corpora.Quad]) -> Example:
     sides: dict[str, list[str]] = {}
     for quad in quads:
         sides.setdefault(roast_category(domain, quad), []).append(quad.polarity)
-    return Example(text, {name: "mixed" if "mixed" in own else sum_up(own) for name, own in sides.items()})
+    return Example(text, {name: sum_up(own) for name, own in sides.items()})
 
 
 def roast_sentences(data: Path, domain: str, split: str) -> Iterator[Example]:

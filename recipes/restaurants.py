@@ -14,7 +14,7 @@ import numpy as np
 
 from absa_model import Example, shipped
 from absa_model.analyser import Analyser, Review, batches
-from absa_model.labelling import sum_up
+from absa_model.labels import sum_up
 from absa_model.mentions import strongest
 from absa_model.presets import PRESETS
 from absa_model.wordpieces import MEANING, POLARITY

@@ -81,6 +81,14 @@ def unify_spellings(examples: list[Example], note: Note) -> list[Example]:
     return rename_categories(examples, renamed) if renamed else examples
 
 
+def in_known_spellings(examples: Sequence[Example], known: Iterable[str]) -> list[Example]:
+    """A slip such as "Food" for "food" must not found a category."""
+    exact = set(known)
+    usual = {category_key(name): name for name in sorted(exact)}
+    names = dict.fromkeys(name for example in examples for name in example.categories if name not in exact)
+    return rename_categories(examples, {name: usual.setdefault(category_key(name), name) for name in names})
+
+
 def rename_categories(examples: Iterable[Example], names: Mapping[str, str]) -> list[Example]:
     return [
         replace(

@@ -1,7 +1,7 @@
 """Finding a column or a key by its name, however it is spelled."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -105,9 +105,10 @@ RATING = _usual("rating", "stars star_rating score overall")
 USUAL = (TEXT, ID, TIME, CATEGORY, POLARITY, TERM, RATING)
 
 
-def paths(fields: Mapping[str, Any]) -> list[str]:
+def paths(fields: Mapping[str, Any], depth: int = 5) -> Iterator[str]:
     """List a record's dotted paths, for messages."""
-    found = []
     for name, value in fields.items():
-        found += [f"{name}.{rest}" for rest in paths(value)] if isinstance(value, Mapping) else [name]
-    return found
+        if value and isinstance(value, Mapping) and depth > 1:
+            yield from (f"{name[:40]}.{rest}" for rest in paths(value, depth - 1))
+        else:
+            yield name[:40]

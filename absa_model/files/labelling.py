@@ -8,7 +8,7 @@ from typing import Any
 from absa_model.errors import DataError
 from absa_model.example import Example, Term
 from absa_model.files.fields import as_text, is_blank, plain
-from absa_model.labels import MAX_CHARACTERS, Polarity
+from absa_model.labels import MAX_CHARACTERS, Polarity, sum_up
 
 POLARITIES: dict[str, Polarity] = {
     **dict.fromkeys(("positive", "pos", "+"), "positive"),
@@ -85,12 +85,7 @@ def merge_terms(terms: Iterable[Term]) -> list[Term]:
 
 
 def _both(first: Polarity | None, second: Polarity | None) -> Polarity | None:
-    """Sum up two polarities as SemEval does: an opinion outweighs neutral, and opposites are mixed."""
-    if first is None or second is None:
-        return first or second
-    if first == second or second == "neutral":
-        return first
-    return second if first == "neutral" else "mixed"
+    return sum_up([first, second]) if first and second else first or second
 
 
 def _literal(value: Any) -> Any:

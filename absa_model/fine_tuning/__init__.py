@@ -1,11 +1,12 @@
 """Trains an encoder. Needs the `fine-tune` extra, which is imported only when training starts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from absa_model.errors import ModelError
+from absa_model.progress import Progress
 
 if TYPE_CHECKING:
     from absa_model.example import Example
@@ -19,7 +20,7 @@ def fine_tune(
     *,
     base: str = DEFAULT_BASE,
     name: str = "custom",
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
     pipeline: str | Path | None = None,
     epochs: int | None = None,
     seed: int = 0,

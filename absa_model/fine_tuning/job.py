@@ -1,5 +1,6 @@
 """Fine-tunes an encoder on a user's examples and trains a model on top of it."""
 
+import dataclasses
 import random
 import shutil
 import tempfile
@@ -22,8 +23,9 @@ from absa_model.fine_tuning.splitting import split
 from absa_model.fine_tuning.teaching import teach
 from absa_model.mentions import POLARITIES
 from absa_model.presets import PRESETS
+from absa_model.progress import Progress
 from absa_model.tagger import Tagger
-from absa_model.training import Progress, require_trainable, train
+from absa_model.training import require_trainable, train
 
 _BATCH_WORDS = 260
 _STEPS = 1000  # About; a small set is shown more often than a large one.
@@ -64,6 +66,8 @@ def run(
 
     folder = Path(tempfile.mkdtemp(prefix="absa-encoder-"))
     remove = weakref.finalize(network, shutil.rmtree, folder, ignore_errors=True)
+    taught_terms = any(example.terms for example in examples)
+    network.pieces.layout = dataclasses.replace(network.pieces.layout, taught_terms=taught_terms)
     export(network, network.pieces, folder)
     tagger = train(
         examples[held:],

@@ -1,6 +1,6 @@
 """Method B's categories: the words of the terms, as a bag, feed 512 ReLU units and a softmax."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -9,6 +9,7 @@ from absa_model.errors import DataError
 from absa_model.features import Keys, family_number, family_numbers, find, is_marker
 from absa_model.observation import Observation, all_keys, truth
 from absa_model.presets import Preset
+from absa_model.progress import Progress
 from absa_model.published.decider import Decider, with_zero_row
 
 _UNITS = 512
@@ -20,7 +21,7 @@ def dense_decider(
     preset: Preset,
     categories: Sequence[str],
     observations: Sequence[Observation],
-    progress: Callable[[str, int, int], None] | None,
+    progress: Progress | None,
 ) -> Decider:
     from scipy.sparse import csr_matrix
     from sklearn.neural_network import MLPClassifier

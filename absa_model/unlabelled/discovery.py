@@ -12,12 +12,13 @@ from absa_model.analyser import Review
 from absa_model.analysis import Sentence
 from absa_model.encoder import meanings
 from absa_model.errors import DataError
+from absa_model.progress import Progress
 from absa_model.published.chunks import noun_chunks
 from absa_model.rules import NEVER_TERMS, noun_phrases
 from absa_model.semantics import Floats
 from absa_model.sentiment import valence
 from absa_model.unlabelled.category_file import Topic
-from absa_model.unlabelled.reading import Progress, analysed, semantic_analyser, sentence_texts
+from absa_model.unlabelled.reading import analysed, semantic_analyser, sentence_texts
 
 # Nouns that take their subject from another word: "sound quality", "heating issue".
 _EMPTY_NOUNS = frozenset("quality experience feature option level use work need lot condition".split())

@@ -1,7 +1,7 @@
 """A bounded sample of raw reviews, analysed with the shipped encoder."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from absa_model import shipped
@@ -10,9 +10,8 @@ from absa_model.errors import DataError
 from absa_model.features import text_key
 from absa_model.labels import MAX_CHARACTERS
 from absa_model.presets import preset_named
+from absa_model.progress import Progress, reported
 from absa_model.unlabelled import SAMPLE_SIZE
-
-Progress = Callable[[str, int, int], None]
 
 
 def sample_texts(texts: Iterable[str], size: int = SAMPLE_SIZE) -> list[str]:
@@ -33,12 +32,8 @@ def semantic_analyser(pipeline: str | Path | None) -> Analyser:
 
 
 def analysed(analyser: Analyser, texts: Sequence[str], progress: Progress | None) -> Iterator[Review]:
-    done = 0
-    for batch in batches(texts, str):
-        yield from analyser.analyse(batch)
-        done += len(batch)
-        if progress:
-            progress("Reading reviews", done, len(texts))
+    reviews = (review for batch in batches(texts, str) for review in analyser.analyse(batch))
+    return reported(reviews, "Reading reviews", len(texts), progress)
 
 
 def sentence_texts(review: Review) -> list[str]:

@@ -15,18 +15,13 @@ from absa_model.encoder import meanings
 from absa_model.errors import DataError
 from absa_model.example import Example
 from absa_model.presets import DEFAULT_PRESET, Preset
+from absa_model.progress import Progress
 from absa_model.semantics import Floats
 from absa_model.tagger import Tagger
 from absa_model.training import train
 from absa_model.unlabelled import SAMPLE_SIZE
 from absa_model.unlabelled.category_file import Topic
-from absa_model.unlabelled.reading import (
-    Progress,
-    analysed,
-    sample_texts,
-    semantic_analyser,
-    sentence_texts,
-)
+from absa_model.unlabelled.reading import analysed, sample_texts, semantic_analyser, sentence_texts
 
 _ROUNDS = 4
 # A sentence without a seed word must be nearer to a category than this share of those with one.

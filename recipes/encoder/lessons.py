@@ -13,7 +13,7 @@ from absa_model import shipped
 from absa_model.analyser import Analyser
 from absa_model.fine_tuning.lesson import Lesson
 from absa_model.fine_tuning.splitting import split
-from absa_model.labelling import sum_up
+from absa_model.labels import sum_up
 from absa_model.presets import PRESETS
 from recipes import corpora
 from recipes.alignment import align

@@ -24,6 +24,7 @@ def sentences(text):
         ("Food- good\n-well-made tea", ["Food: good", "well-made tea"]),
         ("NOISY ROOM", ["noisy room"]),
         ("Coffee👍👍 see https://example.com/a.b", ["Coffee good see"]),
+        ("Cre\u0300me bru\u0302le\u0301e", ["Crème brûlée"]),
         ("2 < 3 and 5 > 4", ["2 < 3 and 5 > 4"]),
         (" *** \ud800 🙂 ... ", []),
     ],
@@ -40,7 +41,7 @@ def test_a_run_on_text_is_divided_and_nothing_is_cut():
 
 
 NOISE = st.sampled_from(
-    ["&amp;", "&#39;", "<br />", "  ", "\r\n", "!!!", "😀", "👍👍", "’", "\x00", "---", "é", " "]
+    ["&amp;", "&#39;", "<br />", "  ", "\r\n", "!!!", "😀", "👍👍", "’", "\x00", "---", "é", "e\u0301", " "]
 )
 
 
