@@ -5,6 +5,7 @@ It starts its own Kafka and Redis. CPU times are read from the workers' own /met
 
 import json
 import os
+import random
 import statistics
 import tempfile
 import threading
@@ -26,7 +27,7 @@ from streamer.records import Message
 from streamer.settings import Settings
 from tests.services import Worker, absa, fresh_settings, wait_for
 
-SECONDS = 5  # About how much work each measurement is given.
+SECONDS = 15  # About how much work each measurement is given.
 WARM_UP = 100
 LONE_REVIEWS = 20
 
@@ -116,9 +117,10 @@ class Bench:
             half = count / one / 2
             loaded = self.latencies(settings, self.spare[: int(half * 2 * SECONDS)], half)
             lone = self.latencies(settings, self.spare[-LONE_REVIEWS:], 2.3)
+            time.sleep(settings.refresh_seconds)  # The learner finishes with those reviews.
             before = _cpu(workers)
-            time.sleep(2 * SECONDS)
-            idle = (_cpu(workers) - before) / (2 * SECONDS)
+            time.sleep(SECONDS)
+            idle = (_cpu(workers) - before) / SECONDS
             memory = workers[0].metric("process_resident_memory_bytes")
         with self.service(2) as (settings, workers):
             broker = _broker_cpu(self.servers)
@@ -182,6 +184,7 @@ def main(data, models):
     """Measure on the distinct reviews of DATA/raw/restaurants.csv, and print one JSON object per model."""
     logs.configure(Settings())
     texts = list(dict.fromkeys(row.text for row in read_reviews(data / "raw/restaurants.csv")))
+    random.Random(0).shuffle(texts)  # The file has runs of long reviews, which would be a heavier load.
     with tempfile.TemporaryDirectory() as scratch, local_servers(Path(scratch)) as servers:
         click.echo(json.dumps(send_speed(servers, Path(scratch), texts)))
         for model in models:

@@ -1,6 +1,5 @@
 """The events' shapes: a review from bytes, and the labelled event made of it."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Literal
@@ -9,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from absa_model.errors import DataError
-from absa_model.files.fields import MISSING, NO_FIELD, as_text, look_up
+from absa_model.files.fields import MISSING, NO_FIELD, as_text, look_up, paths
 from absa_model.files.times import parse_time
 from absa_model.labels import MAX_CHARACTERS, Aspect, Category, Labels, Status
 from streamer.dead_letters import first_timestamp
@@ -99,7 +98,7 @@ class ReviewDecoder:
         name = self._text_field
         text = look_up(fields, name)
         if text is MISSING:
-            seen = ", ".join(islice(_paths(fields), 30)) or "no fields"
+            seen = ", ".join(islice(paths(fields), 30)) or "no fields"
             raise BadRecord(
                 "missing_text", f"No field named {name}; set --text-field. The record has: {seen}"
             )
@@ -144,14 +143,6 @@ def _stamp(milliseconds: int) -> datetime:
 def _kind(value: object) -> str:
     kinds = {dict: "an object", list: "an array", bool: "true or false", type(None): "null"}
     return kinds.get(type(value), "a number")
-
-
-def _paths(fields: dict[str, Any], depth: int = 4) -> Iterator[str]:
-    for name, value in fields.items():
-        if value and isinstance(value, dict) and depth > 1:
-            yield from (f"{name[:40]}.{rest}" for rest in _paths(value, depth - 1))
-        else:
-            yield name[:40]
 
 
 def _deeper_than(value: object, depth: int) -> bool:

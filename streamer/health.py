@@ -15,6 +15,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 import structlog
 from prometheus_client import disable_created_metrics, make_wsgi_app
 
+from streamer import metrics
 from streamer.errors import SettingsError
 
 log = structlog.get_logger()
@@ -53,7 +54,9 @@ class Health:
         self._metrics = make_wsgi_app()
 
     def pulse(self, loop: str) -> Pulse:
-        return self._pulses.setdefault(loop, Pulse())
+        pulse = self._pulses[loop] = Pulse()
+        metrics.LOOP_READY.labels(loop).set_function(lambda: pulse.ready)
+        return pulse
 
     def serve(self, host: str, port: int) -> int:
         """Start answering and watching, for the rest of the process's life. Returns the port."""

@@ -29,6 +29,9 @@ EVENT_LATENCY = Histogram(
 BATCH_SECONDS = Histogram(
     "absa_batch_seconds", "Time per batch in each step: tag or commit.", ["step"], buckets=_SECONDS
 )
+LOOP_READY = Gauge(
+    "absa_loop_ready", "1 while a loop is connected to Kafka: tagger, feedback or learner.", ["loop"]
+)
 
 # Kafka
 CONSUMER_LAG = Gauge(

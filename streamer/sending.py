@@ -10,12 +10,11 @@ from absa_model.example import Example
 from absa_model.files import Review, Source, read_reviews
 from absa_model.files.fields import NO_FIELD
 from absa_model.files.times import DateOrder
+from absa_model.progress import Progress
 from streamer.broker import Writer, create_service_topics
 from streamer.events import encode
 from streamer.records import Message
 from streamer.settings import Settings
-
-Report = Callable[[str, int, int | None], None]
 
 
 class Rows(NamedTuple):
@@ -38,7 +37,7 @@ def feedback_rows(examples: Sequence[Example], settings: Settings) -> Rows:
     )
 
 
-def send(rows: Rows, settings: Settings, per_second: float | None, report: Report) -> int:
+def send(rows: Rows, settings: Settings, per_second: float | None, report: Progress) -> int:
     """Send every row and return their number. A bad row in a file is found before any is sent."""
     create_service_topics(settings, only=rows.topic)
     sent = 0
@@ -88,7 +87,7 @@ def feedback_message(example: Example, settings: Settings) -> Message:
     return Message(settings.feedback_topic, identifier.encode(), encode(event))
 
 
-def _check(rows: Rows, writer: Writer, report: Report) -> int:
+def _check(rows: Rows, writer: Writer, report: Progress) -> int:
     count = 0
     for count, message in enumerate(rows.messages(), 1):
         if not writer.fits(message):

@@ -43,7 +43,9 @@ def run(settings: Settings, stop: threading.Event) -> None:
     if settings.role in ("all", "tagger"):
         observers.append(glimpses := Glimpses(store, settings.self_label_share))
         jobs.append(glimpses.send_all)
-        jobs.append(_connected(partial(tag_stream, settings, model, observers), health.pulse("tagger")))
+        jobs.append(
+            _connected(partial(tag_stream, settings, store, model, observers), health.pulse("tagger"))
+        )
     if learns:
         leading = threading.Event()
         jobs.append(_connected(partial(vet_feedback, settings, leading), health.pulse("feedback")))

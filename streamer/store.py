@@ -122,6 +122,12 @@ class Store:
             version = self.redis.get(self.key("live"))
         return version.decode(errors="replace") if version else None
 
+    def remember_topic(self, name: str, topic_id: str) -> str:
+        """Record the id of a topic that the deployment reads, and return the one that it read before."""
+        with self.translated():
+            before = self.redis.set(self.key("topic", name), topic_id, get=True)
+        return str(before.decode(errors="replace")) if before else topic_id
+
     def seed(self, matrix: "Matrix") -> Model:
         """Record `matrix` as the deployment's base unless it has one, and return the base."""
         ours = Model(matrix.name, matrix.version)

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from absa_model.labels import Labels
 from absa_model.tagger import Tagger
 from streamer import metrics
-from streamer.broker import Relay, Writer
+from streamer.broker import Reader, Relay, Writer, report_deleted
 from streamer.dead_letters import dead_letter, own_headers
-from streamer.errors import BadRecord
+from streamer.errors import BadRecord, StoreError
 from streamer.events import Model, Review, ReviewDecoder, Source, encode, labelled_event
 from streamer.health import Pulse
 from streamer.live_model import LiveModel
@@ -16,17 +17,24 @@ from streamer.outcomes import Outcome, Result
 from streamer.payload import is_tombstone
 from streamer.records import Message, Record
 from streamer.settings import Settings
+from streamer.store import Store
 
 Observer = Callable[[Sequence[Outcome]], None]
 
 
 def tag_stream(
-    settings: Settings, model: LiveModel, observers: Sequence[Observer], pulse: Pulse, stop: threading.Event
+    settings: Settings,
+    store: Store,
+    model: LiveModel,
+    observers: Sequence[Observer],
+    pulse: Pulse,
+    stop: threading.Event,
 ) -> None:
     """One connection's worth of tagging. `observers` see each batch once it is committed."""
     decoder = ReviewDecoder(settings)
     targets = [settings.output_topic, settings.dead_topic]
     with Relay(settings, settings.group, settings.input_topic, targets) as relay:
+        _notice_new_topic(store, relay.reader)
         while not stop.is_set():
             records = relay.poll()
             pulse.beat(ready=relay.joined)
@@ -58,6 +66,13 @@ def label(records: Sequence[Record], decoder: ReviewDecoder, tagger: Tagger) -> 
             source = Source(record.topic, record.partition, record.offset)
             results.append(labelled_event(review, found, model, source))
     return results
+
+
+def _notice_new_topic(store: Store, reader: Reader) -> None:
+    """Kafka deletes a group's offsets with their topic, and so leaves no trace of what went unread."""
+    with suppress(StoreError):
+        if (before := store.remember_topic(reader.topic, reader.topic_id)) != reader.topic_id:
+            report_deleted(reader.topic, before)
 
 
 def _decode(record: Record, decoder: ReviewDecoder) -> Review | BadRecord | None:

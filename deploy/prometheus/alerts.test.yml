@@ -6,8 +6,8 @@ tests:
   - name: the last tagger dies, and the learner lives
     interval: 1m
     input_series:
-      - {series: 'absa_consumer_lag{job="absa", topic="reviews", partition="0"}', values: 0x10 stale}
-      - {series: 'absa_consumer_lag{job="absa", topic="reviews.feedback", partition="0"}', values: 0x20}
+      - {series: 'absa_loop_ready{job="absa", loop="tagger"}', values: 1x10 0x2 stale}
+      - {series: 'absa_loop_ready{job="absa", loop="learner"}', values: 1x20}
     alert_rule_test:
       - {eval_time: 14m, alertname: AbsaNoTagger}
       - eval_time: 17m

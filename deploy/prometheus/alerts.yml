@@ -4,8 +4,8 @@ groups:
   - name: absa
     rules:
       - alert: AbsaNoTagger
-        # A worker's metrics die with it, so no other alert would fire. The learner's topic does not count.
-        expr: absent(absa_consumer_lag{topic!~".*feedback.*"})
+        # A worker's metrics die with it, so no other alert would fire.
+        expr: absent(absa_loop_ready{loop="tagger"} == 1)
         for: 5m
         labels: {severity: critical}
         annotations:

@@ -4,7 +4,7 @@ Failures come out as `BrokerError` (close the object and make another) or `Setti
 """
 
 from streamer.broker.connection import keep_connected
-from streamer.broker.reader import Reader, read_to_end
+from streamer.broker.reader import Reader, read_to_end, report_deleted
 from streamer.broker.relay import Relay
 from streamer.broker.topics import COMPACTED, Topics, create_service_topics
 from streamer.broker.writer import Writer
@@ -18,4 +18,5 @@ __all__ = [
     "create_service_topics",
     "keep_connected",
     "read_to_end",
+    "report_deleted",
 ]

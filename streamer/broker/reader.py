@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
+from functools import cache
 from typing import Any, Self
 
 import structlog
@@ -94,8 +95,7 @@ class Reader:
         topic = self._topics.find(self.topic)
         self._checked = time.monotonic()
         if topic is None or topic.id != self.topic_id:
-            metrics.GAPS.labels(self.topic).inc()
-            log.error("gap: the topic was deleted, with any records not yet read", topic=self.topic)
+            report_deleted(self.topic, self.topic_id)
             raise BrokerError(f"The topic {self.topic} was deleted.")
         if topic.partitions > self._partitions and not self._group:
             self._partitions = topic.partitions
@@ -197,6 +197,13 @@ class Reader:
     def _close_consumer(self) -> None:
         with suppress(errors.KafkaError):
             self._consumer.close(autocommit=False, timeout_ms=2000)
+
+
+@cache
+def report_deleted(topic: str, topic_id: str) -> None:
+    """Once per process for each deleted topic, however many ways it comes to light."""
+    metrics.GAPS.labels(topic).inc()
+    log.error("gap: the topic was deleted, with any records not yet read", topic=topic, topic_id=topic_id)
 
 
 def read_to_end(settings: Settings, topic: str, starts: Mapping[int, int] | None = None) -> Iterator[Record]:

@@ -1,6 +1,7 @@
 """The `absa` command. A command's module is imported only when it runs, so that `--help` is quick."""
 
 import importlib
+import os
 from typing import Any
 
 import click
@@ -39,6 +40,8 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Cores are used by processes. NumPy would start a thread for each of the host's, whatever our limit.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
             return super().invoke(ctx)
         except AbsaError as error:

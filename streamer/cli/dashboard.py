@@ -13,9 +13,7 @@ def command(settings: Settings) -> None:
 
     Give it the same topics, group and field names as `absa run`.
     """
-    from streamer import logs
     from streamer.dashboard.server import serve
     from streamer.stopping import stop_on_signals
 
-    logs.configure(settings)
     serve(settings, stop_on_signals())

@@ -19,11 +19,9 @@ def command() -> None:
 @with_settings("topics", "kafka", "logs")
 def list_(settings: Settings, as_json: bool) -> None:
     """Count dead letters by reason, with the latest of each."""
-    from streamer import logs
     from streamer.events import encode
     from streamer.replay import by_reason
 
-    logs.configure(settings)
     reasons = by_reason(settings)
     if not reasons:
         note(f"No dead letters in {settings.dead_topic}.")
@@ -42,10 +40,8 @@ def replay(settings: Settings) -> None:
 
     Fix the cause first: a record that fails again becomes a new dead letter.
     """
-    from streamer import logs
     from streamer.replay import replay
 
-    logs.configure(settings)
     total: Counter[str] = Counter()
     with progress() as report:
         for batch in replay(settings):

@@ -46,13 +46,12 @@ def command(
     It runs until Ctrl-C, and leaves nothing behind. Java, Maven, Redis and Kafka are fetched into your cache
     folder the first time, if they are missing.
     """
-    from streamer import logs, sending
+    from streamer import sending
     from streamer.demo.sample import write_sample
     from streamer.demo.stage import Stage
     from streamer.demo.tally import HEADINGS, Tally
     from streamer.local import local_servers
 
-    logs.configure(settings)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="absa-demo-")))

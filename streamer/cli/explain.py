@@ -7,6 +7,7 @@ import msgspec
 
 from streamer.cli.options import with_settings
 from streamer.cli.terminal import note, print_table, printable
+from streamer.cli.versions import DEPLOYMENT, operate
 from streamer.settings import Settings
 
 
@@ -18,19 +19,33 @@ from streamer.settings import Settings
     "--top", type=click.IntRange(min=1), default=6, show_default=True, help="Features per category."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every category and feature as JSON Lines.")
-@with_settings("model")
+@click.option(
+    "--version", help="A version in the running service: `live`, or the start of one that an event names."
+)
+@with_settings("model", *DEPLOYMENT)
 def command(
-    settings: Settings, review: str | None, text: str | None, category: str | None, top: int, as_json: bool
+    settings: Settings,
+    review: str | None,
+    text: str | None,
+    category: str | None,
+    top: int,
+    as_json: bool,
+    version: str | None,
 ) -> None:
     """Show the features behind the labels of a REVIEW.
 
-    For each sentence: the categories that it was given, and the best one that it was not.
+    For each sentence: the categories that it was given, and the best one that it was not. Without --version
+    it explains --model as it was trained, and needs no services.
     """
     if (review is None) == (text is None):
         raise click.UsageError('Give one review, as in: absa model explain "Great pasta."')
     from absa_model.tagger import Tagger
 
     tagger = Tagger.load(settings.model, settings.spacy_pipeline)
+    if version:
+        with operate(settings) as operator:
+            wanted = operator.live_version() if version == "live" else operator.named(version)
+            tagger = tagger.with_matrix(operator.matrix(wanted))
     if category is not None and category not in tagger.categories:
         raise click.UsageError(f"{tagger.name} has no category {category!r}: {', '.join(tagger.categories)}.")
     explanations = [one for one in tagger.explain(review or text or "") if category in (None, one.category)]

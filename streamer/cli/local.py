@@ -28,12 +28,10 @@ def command(settings: Settings, folder: Path | None, kafka_port: int, redis_port
     import structlog
     from platformdirs import user_data_path
 
-    from streamer import logs
     from streamer.local import local_servers
     from streamer.local.programs import LocalError
     from streamer.stopping import stop_on_signals
 
-    logs.configure(settings)
     folder = folder or user_data_path("absa-streamer") / "local"
     structlog.get_logger().info("starting Kafka and Redis", data=str(folder))
     with local_servers(folder, kafka_port, redis_port) as servers:

@@ -13,14 +13,21 @@ Command = Callable[..., Any]
 
 
 def with_settings(*wanted: str) -> Callable[[Command], Command]:
-    """Give a command the named sections or single settings, and pass it `settings: Settings`."""
+    """Give a command the named sections or single settings, and pass it `settings: Settings`.
+
+    With "logs" among them, logging is set up too.
+    """
     chosen = [each for each in fields(Settings) if {each.name, each.metadata["section"]} & set(wanted)]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def call(**arguments: Any) -> Any:
-            values = {each.name: _take(each, arguments) for each in chosen}
-            return command(settings=Settings(**values), **arguments)
+            settings = Settings(**{each.name: _take(each, arguments) for each in chosen})
+            if "logs" in wanted:
+                from streamer import logs
+
+                logs.configure(settings)
+            return command(settings=settings, **arguments)
 
         for declared in reversed([option for each in chosen for option in _options(each)]):
             declared(call)

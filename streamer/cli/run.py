@@ -13,8 +13,7 @@ def command(settings: Settings) -> None:
 
     To scale, start more of these with the same --group. Ctrl-C or SIGTERM finishes the batch in hand first.
     """
-    from streamer import logs, service
+    from streamer import service
     from streamer.stopping import stop_on_signals
 
-    logs.configure(settings)
     service.run(settings, stop_on_signals())

@@ -22,9 +22,8 @@ def command(settings: Settings, files: FileOptions, file: str, feedback: bool, r
 
     A file is checked first, so that one with a bad row sends nothing.
     """
-    from streamer import logs, sending
+    from streamer import sending
 
-    logs.configure(settings)
     if feedback:
         rows = sending.feedback_rows(files.examples([file], settings), settings)
     else:

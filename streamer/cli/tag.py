@@ -95,7 +95,6 @@ def _write(
     first = next(reviews, None)  # A file that cannot be read is refused before the model is loaded.
     if first is None:
         return
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Cores are used by processes.
     from streamer.offline.workers import Job, load_tagger, run
 
     tagger = load_tagger(settings.model, settings.spacy_pipeline)

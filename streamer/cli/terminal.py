@@ -3,12 +3,12 @@
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
 
-Report = Callable[[str, int, int | None], None]  # What is being done, how much is done, and of how much.
+from absa_model.progress import Progress
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BEFORE_PROGRESS = 0.5
@@ -47,7 +47,7 @@ def print_table(
 
 
 @contextmanager
-def progress() -> Iterator[Report]:
+def progress() -> Iterator[Progress]:
     """Report on standard error: a bar on a terminal, a line now and then elsewhere. Quick work shows none."""
     interactive = sys.stderr.isatty()
     pause = _SECONDS_BETWEEN_FRAMES if interactive else _SECONDS_BETWEEN_LINES
@@ -69,18 +69,19 @@ def _amount(done: int, total: int | None) -> str:
 
 
 @contextmanager
-def _lines() -> Iterator[Report]:
+def _lines() -> Iterator[Progress]:
     yield lambda stage, done, total: note(f"{stage}: {_amount(done, total)}")
 
 
 @contextmanager
-def _bar() -> Iterator[Report]:
+def _bar() -> Iterator[Progress]:
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+    from rich.progress import BarColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
 
     # No thread of its own, since `absa tag` forks.
     columns = ("{task.description}", BarColumn(), "{task.fields[amount]}", TimeElapsedColumn())
-    bar = Progress(
+    bar = Bar(
         *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
     )
     task = bar.add_task("", total=None, amount="")

@@ -20,10 +20,8 @@ DEPLOYMENT = ("group", "feedback_topic", "kafka", "redis", "logs")
 
 
 def operate(settings: Settings) -> "Operator":
-    from streamer import logs
     from streamer.learning.operating import Operator
 
-    logs.configure(settings)
     return Operator(settings)
 
 

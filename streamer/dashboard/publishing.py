@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from absa_model.errors import DataError
 from absa_model.files import Review, parse_example
-from absa_model.files.examples import category_key
+from absa_model.files.examples import in_known_spellings
 from absa_model.labels import MAX_CHARACTERS, Polarity
 from streamer.broker import Writer
 from streamer.dashboard.window import Window
@@ -25,9 +25,8 @@ class Publisher:
 
     def correct(self, event: LabelledEvent, labels: list[tuple[str, Polarity]], known: list[str]) -> None:
         """A name that is one of the `known` categories, typed another way, does not start a new one."""
-        spellings = {category_key(name): name for name in known}
-        named = {name if name in known else spellings.get(category_key(name), name): p for name, p in labels}
-        example = parse_example({"id": event.id, "text": event.text, "categories": named})
+        example = parse_example({"id": event.id, "text": event.text, "categories": labels})
+        (example,) = in_known_spellings([example], known)
         self._feed_back(feedback_message(example, self._settings))
 
     def withdraw(self, event: LabelledEvent) -> None:

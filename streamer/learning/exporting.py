@@ -5,7 +5,7 @@ from pathlib import Path
 from absa_model.errors import ModelError
 from absa_model.fitting import Knowledge
 from absa_model.model import Model, require_replaceable
-from absa_model.training import Progress
+from absa_model.progress import Progress
 from streamer.learning.bases import Base, current_base
 from streamer.learning.decisions import Marks, Version
 from streamer.learning.draft import Draft

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from absa_model.errors import DataError
 from absa_model.example import Example
 from absa_model.files import parse_example
-from absa_model.files.examples import category_key, rename_categories
+from absa_model.files.examples import in_known_spellings
 from absa_model.model import Model
 from absa_model.observation import Observation
 from streamer import metrics
@@ -66,8 +66,8 @@ def changes(records: Iterable[Record]) -> list[Change]:
 def observed(model: Model, batch: Sequence[Change], learned: Iterable[str]) -> Iterator[Observed]:
     """Analyse the examples. `learned` are the categories that feedback has named so far."""
     examples = [change.example for change in batch if change.example]
-    spelled = _in_known_spellings(examples, [*model.matrix.categories, *learned])
-    observations = in_turns(partial(_observe, model), spelled)
+    spelled = in_known_spellings(examples, [*model.matrix.categories, *learned])
+    observations = in_turns(partial(_observe, model), spelled, lambda example: example.text)
     return (Observed(change, next(observations) if change.example else None) for change in batch)
 
 
@@ -80,14 +80,6 @@ def _observe(model: Model, examples: Sequence[Example]) -> list[Observation | No
             return [found for example in examples for found in _observe(model, [example])]
         log.error("the model failed on an example of feedback", id=examples[0].id, cause=type(error).__name__)
         return [None]
-
-
-def _in_known_spellings(examples: Sequence[Example], known: Iterable[str]) -> list[Example]:
-    """A slip such as "Food" for "food" must not found a category."""
-    exact = set(known)
-    usual = {category_key(name): name for name in sorted(exact)}
-    names = dict.fromkeys(name for example in examples for name in example.categories if name not in exact)
-    return rename_categories(examples, {name: usual.setdefault(category_key(name), name) for name in names})
 
 
 def vet_feedback(settings: Settings, leading: threading.Event, pulse: Pulse, stop: threading.Event) -> None:

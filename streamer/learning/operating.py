@@ -69,6 +69,13 @@ class Operator:
         named = [one for one in versions if one.version == self.live]
         return hold.version if hold else (named or versions)[-1]
 
+    def named(self, wanted: str) -> Version:
+        found = [one for one in self.versions() if one.version.startswith(wanted)]
+        if len(found) != 1:
+            amount = "More than one" if found else "No"
+            raise AbsaError(f"{amount} version starts with {wanted!r}. See `absa model list`.")
+        return found[0]
+
     def matrix(self, version: Version) -> Matrix:
         hold, published = self.control.hold, self.control.published
         if hold and hold.version.version == version.version:
@@ -96,7 +103,7 @@ class Operator:
         return published
 
     def roll_back(self, wanted: str | None) -> Version:
-        version = self._previous() if wanted is None else self._named(wanted)
+        version = self._previous() if wanted is None else self.named(wanted)
         matrix = self.matrix(version)
         self._require_usable(matrix)
         self.control.put(HOLD, Hold(version, time.time()), matrix.to_bytes())
@@ -147,13 +154,6 @@ class Operator:
         if len(earlier) < 2:
             raise AbsaError(f"There is no version before {live}. See `absa model list`.")
         return earlier[made[-1] - 1 if made else 0]
-
-    def _named(self, wanted: str) -> Version:
-        found = [one for one in self.versions() if one.version.startswith(wanted)]
-        if len(found) != 1:
-            amount = "More than one" if found else "No"
-            raise AbsaError(f"{amount} version starts with {wanted!r}. See `absa model list`.")
-        return found[0]
 
     def _refusal(self, refusal_id: str) -> Refusal:
         for refusal in self.refusals():

@@ -66,7 +66,7 @@ class Shares:
         """Give every review the labels of one version, so that only the reviews differ. Yields as it goes."""
         for reviews in (self.reference, self.window):
             stale = {at: one.text for at, one in enumerate(reviews) if one.version != tagger.version}
-            found = in_turns(tagger.tag_many, list(stale.values()))
+            found = in_turns(tagger.tag_many, stale.values(), str)
             for (at, text), labels in zip(stale.items(), found, strict=True):
                 reviews[at] = seen(text, tagger.version, labels.categories)
                 yield

@@ -57,4 +57,4 @@ class Stream:
         return Counts(totals=counts.totals, features=counts.features)
 
     def _observe(self, examples: Iterable[Example]) -> list[Observation]:
-        return list(filter(None, in_turns(self._model.observe, list(examples))))
+        return list(filter(None, in_turns(self._model.observe, examples, lambda example: example.text)))

@@ -24,7 +24,7 @@ from streamer.replay import by_reason, replay
 from streamer.settings import Settings
 from streamer.store import Store
 from streamer.tagger import label
-from tests.kafka_admin import raw_producer, set_topic_config
+from tests.kafka_admin import raw_producer, recreate_topic, set_topic_config
 from tests.services import absa, consume, produce, wait_for
 
 NULL = b"null"
@@ -88,6 +88,7 @@ def test_reviews_become_events_and_the_metrics_agree(make_settings, start_worker
     )
     wait_for(lambda: worker.metric("absa_consumer_lag", topic=settings.input_topic) == 0)
     assert worker.get("/healthz") == (200, "ok\n")
+    assert worker.metric("absa_loop_ready", loop="tagger") == 1
     assert worker.stop(signal.SIGINT) == 0
     assert [json.loads(line)["event"] for line in worker.output().splitlines()][-1] == "stopped"
     assert "pasta" not in worker.output()
@@ -113,6 +114,18 @@ def test_a_restarted_worker_goes_on_where_it_stopped_with_the_live_model(
         (name, shouting.version) for name in ("before", "after")
     ]
     assert "FOOD" in [category.name for category in events[0].categories]
+
+
+def test_a_topic_that_was_recreated_while_no_worker_ran_is_a_gap(settings, start_worker):
+    worker = start_worker(settings, role="tagger")
+    assert worker.stop() == 0
+    assert "gap:" not in worker.output()
+    produce(settings, [{"id": "lost", "text": TEXT}])
+    recreate_topic(settings, settings.input_topic)
+    produce(settings, [{"id": "new", "text": TEXT}])
+    worker = start_worker(settings, role="tagger")
+    assert [decode_labelled(each.value).id for each in consume(settings, settings.output_topic, 1)] == ["new"]
+    assert worker.metric("absa_gaps_total", topic=settings.input_topic) == 1
 
 
 @pytest.fixture

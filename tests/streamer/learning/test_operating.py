@@ -32,6 +32,14 @@ def test_a_rollback_holds_through_feedback_a_wipe_and_a_restart(deployment, star
     assert listed[0]["feedback_f1"] > 0.8
     assert "No version" in refused(deployment, "rollback", "xyz")
 
+    def explained(version):
+        lines = deployment.model("explain", DELIVERY[0].text, "--json", "--version", version).stdout
+        rows = [json.loads(line) for line in lines.splitlines()]
+        return {row["category"]: row["reasons"][0]["family"] for row in rows if row["given"]}
+
+    assert explained("live")["delivery"] == "feedback"
+    assert "delivery" not in explained(good[:6])
+
     deployment.model("rollback")
     wait_for(lambda: worker.metric("absa_model_info", version=good) and worker.metric("absa_rollback_held"))
     deployment.teach(DELIVERY[20:])
