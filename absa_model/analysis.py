@@ -82,7 +82,10 @@ class Parser:
         if len(self._nlp.vocab.strings) > self._string_limit:
             self._load(self.folder)
         nlp, name, lemma = self._nlp, self._names.__getitem__, self._lemmas.__getitem__
-        arrays = [doc.to_array(_COLUMNS) for doc in nlp.pipe(texts, batch_size=256)]
+        arrays = [
+            doc.to_array(_COLUMNS)
+            for doc in nlp.pipe(texts, batch_size=256, component_cfg={"parser": {"batch_size": 1024}})
+        ]
         sizes = np.array([len(array) for array in arrays])
         ends = sizes.cumsum()
         norms, lemmas, tags, relations, entities, heads, starts, lengths = np.concatenate(arrays).T

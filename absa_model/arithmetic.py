@@ -1,4 +1,4 @@
-"""ONNX Runtime on one thread: for the encoder, and for the spaCy pipeline's matrix products."""
+"""Quick arithmetic that no batch can change: ONNX Runtime on one thread, for the encoder and for spaCy."""
 
 from pathlib import Path
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from spacy.language import Language
+from spacy.pipeline import DependencyParser
+from spacy.tokens import Doc
 from thinc.api import NumpyOps
 
 from absa_model.shipped import PRODUCT
@@ -35,9 +37,34 @@ class _RuntimeOps(NumpyOps):  # type: ignore[misc]
         return product
 
 
+class _SteppingParser(DependencyParser):  # type: ignore[misc]
+    """spaCy's own loop takes and frees the GIL for each move that it considers, which is most of its cost.
+
+    This one makes the same moves, a step of the whole batch at a time, and keeps the GIL.
+    """
+
+    def predict(self, docs: list[Doc]) -> Any:
+        states = self.moves.init_batch(docs)
+        if unfinished := [state for state in states if not state.is_final()]:
+            model = self.model.predict(docs)
+            weights, bias = model.vec2scores.get_param("W"), model.vec2scores.get_param("b").copy()
+            bias[list(self.model.attrs["unseen_classes"])] = -np.inf
+            while unfinished:
+                hidden = model.state2vec.predict(model.get_token_ids(unfinished))
+                unfinished = self.transition_states(unfinished, np.matvec(weights, hidden) + bias)
+        return states
+
+
 def speed_up(nlp: Language) -> None:
     ops = _RuntimeOps()
     for _, component in nlp.pipeline:
         if model := getattr(component, "model", None):
             for layer in model.walk():
                 layer.ops = ops
+    for at, (name, usual) in enumerate(nlp.components):
+        if (
+            isinstance(usual, DependencyParser)
+            and usual.model.attrs["has_upper"]
+            and usual.cfg["beam_width"] == 1
+        ):
+            nlp._components[at] = name, _SteppingParser(usual.vocab, usual.model, name, usual.moves)

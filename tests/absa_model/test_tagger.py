@@ -4,12 +4,14 @@ import itertools
 from functools import cache
 
 import pytest
+import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from absa_model import Tagger, analysis
+from absa_model import Tagger, analysis, shipped
 from absa_model.errors import DataError
 from absa_model.labels import MAX_CHARACTERS
+from tests import gadgets
 
 load = cache(Tagger.load)
 both = pytest.mark.parametrize("name", ["restaurants", "restaurants-fast"])
@@ -125,6 +127,13 @@ def test_new_words_are_forgotten_without_changing_labels(monkeypatch):
         sizes.append(len(tagger.model.analyser.parser._nlp.vocab.strings))
     assert max(sizes) < sizes[0] + 700
     assert tagger.tag("Great pizza.") == before
+
+
+def test_the_quicker_parse_is_the_one_that_spacy_gives():
+    texts = [one.text for one in gadgets.examples()] + ["Fine", "If the soup we ordered is late, we leave."]
+    usual = [[(word.head.i, word.dep_) for word in doc] for doc in spacy.load(shipped.PIPELINE).pipe(texts)]
+    ours = load("restaurants-fast").model.analyser.parser.parse(texts)
+    assert [list(zip(one.heads, one.relations, strict=True)) for one in ours] == usual
 
 
 def test_explain_names_the_feature_behind_a_label():
