@@ -1,5 +1,6 @@
 """Aspect-based sentiment analysis: text in, labels out."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from absa_model.tagger import Tagger
 
 __all__ = ["Example", "Labels", "Tagger"]
+
+# ONNX Runtime reports to its makers, and stores a device id, unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:

@@ -21,7 +21,7 @@ _COLUMNS = [
 ]
 # spaCy remembers every word it meets. Loading it afresh costs far less than `memory_zone`, which
 # turns off the tokenizer's cache and rebuilds each word in every batch.
-_MOST_STRINGS = 150_000
+_MOST_STRINGS = 60_000
 
 
 @dataclass(slots=True)

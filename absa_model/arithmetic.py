@@ -14,6 +14,7 @@ from absa_model.shipped import PRODUCT
 
 
 def session(path: Path) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()  # In case a program imported it before us.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Cores are used by processes, which scale better.
     options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
@@ -52,6 +53,7 @@ class _SteppingParser(DependencyParser):  # type: ignore[misc]
             while unfinished:
                 hidden = model.state2vec.predict(model.get_token_ids(unfinished))
                 unfinished = self.transition_states(unfinished, np.matvec(weights, hidden) + bias)
+            model.clear_memory()  # It is in a cycle, and would keep its arrays until a full collection.
         return states
 
 

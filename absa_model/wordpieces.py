@@ -33,7 +33,7 @@ class WordPieces:
     def __init__(self, tokenizer: Tokenizer, layout: Layout) -> None:
         self.layout = layout
         self._tokenizer = tokenizer
-        self.spell = lru_cache(100_000)(self._spell)
+        self.spell = lru_cache(50_000)(self._spell)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

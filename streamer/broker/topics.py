@@ -10,7 +10,8 @@ from streamer.broker.connection import connect, translated
 from streamer.errors import BrokerError, SettingsError
 from streamer.settings import Settings
 
-COMPACTED = {"cleanup.policy": "compact"}
+# Kafka drops a tombstone after a day, and a learner that had been down for longer would never withdraw it.
+COMPACTED = {"cleanup.policy": "compact", "delete.retention.ms": str(90 * 86_400_000)}
 
 
 class Topic(NamedTuple):

@@ -1,6 +1,10 @@
 """Checks that every shipped model must pass."""
 
+import gc
 import itertools
+import subprocess
+import sys
+import tracemalloc
 from functools import cache
 
 import pytest
@@ -127,6 +131,27 @@ def test_new_words_are_forgotten_without_changing_labels(monkeypatch):
         sizes.append(len(tagger.model.analyser.parser._nlp.vocab.strings))
     assert max(sizes) < sizes[0] + 700
     assert tagger.tag("Great pizza.") == before
+
+
+def test_a_batch_leaves_no_arrays_for_the_garbage_collector():
+    tagger, texts = load("restaurants"), [one.text for one in gadgets.examples()]
+    list(tagger.tag_many(texts))
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for _ in range(5):
+            list(tagger.tag_many(texts))
+        assert tracemalloc.get_traced_memory()[0] < 1_000_000
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+
+
+def test_tagging_stores_no_device_id_for_telemetry(tmp_path):
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    program = "from absa_model import Tagger; Tagger.load().tag('Great soup.')"
+    subprocess.run([sys.executable, "-c", program], env=home, check=True)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_the_quicker_parse_is_the_one_that_spacy_gives():
