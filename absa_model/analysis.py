@@ -1,5 +1,6 @@
 """Runs a spaCy pipeline over sentences and hands on what it found as plain lists."""
 
+import gc
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -81,6 +82,7 @@ class Parser:
             return []
         if len(self._nlp.vocab.strings) > self._string_limit:
             self._load(self.folder)
+            gc.collect()  # The old layers are in cycles.
         nlp, name, lemma = self._nlp, self._names.__getitem__, self._lemmas.__getitem__
         arrays = [
             doc.to_array(_COLUMNS)
