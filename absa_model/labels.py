@@ -51,3 +51,8 @@ def sum_up(polarities: Iterable[Polarity]) -> Polarity:
     """As SemEval does: an opinion outweighs neutral, and opposites are mixed."""
     sides = set(polarities) - {"neutral"}
     return "mixed" if len(sides) > 1 else sides.pop() if sides else "neutral"
+
+
+def is_catch_all(category: str) -> bool:
+    """By its name, it holds general verdicts, and so says nothing of what to put right."""
+    return category.casefold().rpartition("/")[2] in ("miscellaneous", "misc", "general", "other", "overall")

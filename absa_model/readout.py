@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from absa_model.analysis import Sentence
-from absa_model.mentions import Leaning, Mention, Stretch
-from absa_model.sentiment import clause, clause_edges, cues
+from absa_model.mentions import Leaning, Mention, Stretch, strongest
+from absa_model.sentiment import CONTRASTS, clause, clause_edges, cues
 from absa_model.terms import Rows, mended_terms, taught_terms, trimmed
 from absa_model.wordpieces import MEANING, OPINION, POLARITY, Layout
 
@@ -14,6 +14,7 @@ _FOCUS = 6.0
 # What that counts for in the polarity of a term. Under a half, so it never overturns a sure one.
 _CONTEXT = 0.45
 _LINKS = frozenset({"is", "was", "are", "were", ":"})
+_POINTERS = frozenset({"it", "they", "this", "that", "which"})  # These may stand for a term.
 _JOINTS = frozenset({"and", "&", ",", "the", "their", "our"})
 
 
@@ -29,8 +30,10 @@ class Readout:
         owned: list[list[Stretch]] = [[] for _ in terms]
         leanings = [_leaning(rows[start:end], [1.0] * (end - start)) for start, end in terms]
         for opinion in _opinions(sentence, rows, terms):
-            for at in _owners(sentence, rows, terms, leanings, opinion):
-                owned[at].append(opinion)
+            tone = _leaning(rows[slice(*opinion)], [1.0] * (opinion[1] - opinion[0]))
+            for at in _owners(sentence, rows, terms, leanings, opinion, tone):
+                if strongest([tone]) == strongest([leanings[at]]) or not _apart(sentence, terms[at], opinion):
+                    owned[at].append(opinion)
         return [
             _mention(sentence, term, opinions, leaning, term[0])
             for term, opinions, leaning in zip(terms, owned, leanings, strict=True)
@@ -92,18 +95,26 @@ def _opinions(sentence: Sentence, rows: Rows, terms: list[Stretch]) -> list[Stre
     return trimmed(sentence, opinions)
 
 
+def _apart(sentence: Sentence, term: Stretch, opinion: Stretch) -> bool:
+    """As in "Great pasta, but we waited an hour": past a contrast, and with a subject of its own."""
+    words = sentence.words
+    own = clause([0, *(at for at, word in enumerate(words) if word in CONTRASTS), len(words)], opinion[0])
+    subjects = {words[at] for at in own if sentence.relations[at].startswith("nsubj")}
+    return term[0] not in own and not subjects <= _POINTERS
+
+
 def _owners(
     sentence: Sentence,
     rows: Rows,
     terms: list[Stretch],
     leanings: list[Leaning],
     opinion: Stretch,
+    tone: Leaning,
 ) -> list[int]:
     """The terms that an opinion is about: the nearest that leans its way, and any listed with that one."""
     if len(terms) == 1:
         return [0]
     start, end = opinion
-    tone = _leaning(rows[start:end], [1.0] * (end - start))
 
     def distance(at: int) -> float:
         first, last = terms[at]

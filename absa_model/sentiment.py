@@ -14,8 +14,8 @@ from absa_model.mentions import Leaning
 NEGATORS = frozenset(
     "not no never without hardly barely neither nor nothing none cannot lack lacks lacked lacking".split()
 )
-_CONTRASTS = frozenset("but however although though yet whereas except ; despite".split())
-_PAUSES = frozenset(", . ; : ( ) ! ? and".split()) | _CONTRASTS
+CONTRASTS = frozenset("but however although though yet whereas except ; despite".split())
+_PAUSES = frozenset(", . ; : ( ) ! ? and".split()) | CONTRASTS
 _NEGATION_REACH = 4
 _CLAUSES = frozenset({"conj", "ccomp", "parataxis"})
 _NO_OPINION = frozenset({("like", "IN"), ("pretty", "RB"), ("well", "UH"), ("please", "UH")})
@@ -89,7 +89,7 @@ def clause_edges(sentence: Sentence) -> list[int]:
     words, heads, relations = sentence.words, sentence.heads, sentence.relations
     edges = {0, len(words)}
     for token, word in enumerate(words):
-        if word in _CONTRASTS:
+        if word in CONTRASTS:
             edges.add(token)
         elif relations[token] == "nsubj" and relations[heads[token]] in _CLAUSES:
             edges.update([at for at in range(max(token - 3, 0), token) if words[at] in _PAUSES][-1:])

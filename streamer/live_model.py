@@ -27,13 +27,13 @@ class LiveModel:
         self._redis_up = True
         self._refused: str | None = None
         self._retry_at = 0.0
-        self._use(base)
         try:
             self._seed()
         except StoreRefused:
             raise
         except StoreError as error:
             self._note_redis(error)
+        self._use(base)
         self.refresh()
 
     def follow(self, stop: threading.Event) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from streamer.broker import Reader, Relay, Topics, read_to_end
 from streamer.dead_letters import TIMESTAMP, DeadLetter, first_timestamp, own_headers, read_dead_letter
+from streamer.errors import SettingsError
 from streamer.records import Message, Record
 from streamer.settings import Settings
 
@@ -44,6 +45,7 @@ def replay(settings: Settings) -> Iterator[Counter[str]]:
     A consumer group remembers how far this has got. A record that fails again is a new dead letter, which
     waits for the next replay.
     """
+    _require_own_letters(settings)
     with Reader(settings, settings.dead_topic) as reader:
         ends = reader.ends()
     with Relay(settings, _group(settings), settings.dead_topic, [settings.input_topic]) as relay:
@@ -54,6 +56,22 @@ def replay(settings: Settings) -> Iterator[Counter[str]]:
                 messages = [each for each in originals if each and relay.writer.fits(each)]
                 relay.commit(records, messages)
                 yield Counter(resent=len(messages), skipped=len(records) - len(messages))
+
+
+def _require_own_letters(settings: Settings) -> None:
+    """With the wrong input topic, a replay would pass over every letter for good."""
+    with Topics(settings) as topics:
+        starts = topics.committed(_group(settings), settings.dead_topic)
+    other = None
+    for letter in filter(None, map(read_dead_letter, read_to_end(settings, settings.dead_topic, starts))):
+        if letter.original.topic == settings.input_topic:
+            return
+        if letter.original.topic != settings.feedback_topic and letter.reason != "invalid_example":
+            other = letter.original.topic
+    if other:
+        raise SettingsError(
+            f"The dead letters came from {other}. To replay them, give --input-topic {other}."
+        )
 
 
 def _group(settings: Settings) -> str:

@@ -7,7 +7,7 @@ from streamer.settings import Settings
 
 
 @click.command("dashboard")
-@with_settings("dashboard", "text_field", "id_field", "time_field", "topics", "kafka", "redis", "logs")
+@with_settings("dashboard", "fields", "topics", "kafka", "redis", "logs")
 def command(settings: Settings) -> None:
     """Serve a live page of what reviewers say, where labels can be corrected.
 

@@ -27,11 +27,15 @@ def command(settings: Settings, reset: bool, as_json: bool) -> None:
     if as_json:
         click.echo(msgspec.json.encode(drift))
         return
-    if drift.reference_reviews < WINDOW:
+    if not (compared := drift.reference_reviews >= WINDOW):
         note(f"There is no reference yet: it takes a learner and {2 * WINDOW:,} reviews.")
     rows = [
         (
-            *(one.category, one.measure, f"{one.reference:.1%}", f"{one.recent:.1%}", f"{one.drift:.2f}"),
+            one.category,
+            one.measure,
+            f"{one.reference:.1%}" if compared else "",
+            f"{one.recent:.1%}",
+            f"{one.drift:.2f}" if compared else "",
             moment(one.since) if one.since else "",
         )
         for one in drift.readings

@@ -54,6 +54,8 @@ def command(
     if as_json:
         click.echo(msgspec.json.Encoder().encode_lines(explanations), nl=False)
         return
+    if not version:
+        note(f"This is {tagger.name} as trained. For what the service has learned, add --version live.")
     for sentence, group in groupby(explanations, key=lambda one: one.sentence):
         ranked = list({one.category: one for one in group}.values())
         shown = [one for one in ranked if one.given] + [one for one in ranked if not one.given][:1]

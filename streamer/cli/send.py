@@ -31,3 +31,5 @@ def command(settings: Settings, files: FileOptions, file: str, feedback: bool, r
     with progress() as report:
         sent = sending.send(rows, settings, rate, report)
     note(f"Sent to {rows.topic}: {sent:,}.")
+    if feedback:
+        note("After the learner's next refresh, `absa model list` shows what became of it.")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from streamer.learning.operating import Operator
 
 DEPLOYMENT = ("group", "feedback_topic", "kafka", "redis", "logs")
+_ENOUGH_TO_SCORE = 20  # A few corrections disagree with the model by nature, and would score nothing.
 
 
 def operate(settings: Settings) -> "Operator":
@@ -134,7 +135,8 @@ def export(settings: Settings, folder: Path | None, out: Path | None) -> None:
 
 
 def _cells(one: "Version") -> Sequence[str]:
-    scores = ("" if score is None else f"{100 * score:.1f}" for score in (one.base_f1, one.feedback_f1))
+    measured = one.base_f1, one.feedback_f1 if one.examples >= _ENOUGH_TO_SCORE else None
+    scores = ("" if score is None else f"{100 * score:.1f}" for score in measured)
     made = moment(one.time) if one.time else ""
     return one.version, one.name, made, one.source, f"{one.examples:,}", f"{one.self_labelled:,}", *scores
 

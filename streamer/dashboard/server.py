@@ -26,6 +26,11 @@ def serve(settings: Settings, stop: threading.Event) -> None:
     threading.Thread(target=server.run, daemon=True).start()
     host, port = listener.getsockname()[:2]
     log.info("dashboard started", url=f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/")
+    product = f".{settings.dashboard_product_field}"
+    if settings.meta_fields != Settings.meta_fields and not any(
+        f".{name}".endswith(product) for name in settings.meta_names
+    ):
+        log.warning("no product filter; set --dashboard-product-field", to_one_of=settings.meta_names)
     run_together(board.jobs, stop)
 
 

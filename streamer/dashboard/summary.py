@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from absa_model.labels import Polarity
+from absa_model.labels import Polarity, is_catch_all
 from streamer.dashboard.columns import Array
 from streamer.dashboard.rises import Rise, find_rise
 from streamer.dashboard.selection import Selection, labelled
@@ -50,7 +50,7 @@ class Summary(NamedTuple):
     last: int
     timeline: Timeline
     off_chart: int
-    trends: list[Trend]  # Most complaints first.
+    trends: list[Trend]  # Most complaints first, and general ones after the rest.
     findings: list[Finding]
     complaints: list[Pair]
     praise: list[Pair]
@@ -66,6 +66,7 @@ def summarise(window: Window, selection: Selection, scope: Array) -> Summary | N
     per_place = np.bincount(places[scope], minlength=len(timeline.edges) + 1)
     trends = _trends(window, selection, scope, places, per_place)
     rising = [(trend.category, trend.rise) for trend in trends if trend.rise]
+    rising = [each for each in rising if not is_catch_all(each[0])] or rising
     rising.sort(key=lambda each: each[1].before - each[1].after)
     return Summary(
         reviews=len(times),
@@ -110,7 +111,12 @@ def _trends(
         for name, code in window.categories.items()
         if selection.category in ("", name) and counts[code].any()
     ]
-    return sorted(trends, key=lambda each: (-each.totals.get("negative", 0), -each.total, each.category))
+    return sorted(trends, key=_rank)
+
+
+def _rank(trend: Trend) -> tuple[bool, int, int, str]:
+    complaints = trend.totals.get("negative", 0)
+    return is_catch_all(trend.category) or not complaints, -complaints, -trend.total, trend.category
 
 
 def _finding(window: Window, category: str, rise: Rise, since: Array) -> Finding:

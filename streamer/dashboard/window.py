@@ -126,7 +126,11 @@ class Window:
         return self._corrected(event, handle_of(event.id, event.text))
 
     def product_of(self, event: LabelledEvent) -> str:
-        return as_text(event.meta.get(self._product_field)).strip()[:_LONGEST_NAME]
+        """`meta` names a nested field by its whole path, of which the end will do here."""
+        wanted = self._product_field
+        nested = (value for name, value in event.meta.items() if name.endswith(f".{wanted}"))
+        product = event.meta[wanted] if wanted in event.meta else next(nested, None)
+        return as_text(product).strip()[:_LONGEST_NAME]
 
     def _decode(self, value: bytes, arrived: int) -> LabelledEvent | None:
         try:

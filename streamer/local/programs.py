@@ -72,8 +72,11 @@ def _fetch_kafka(folder: Path) -> None:
     command = [maven, "-B", "-q", "-f", pom, _COPY_JARS, "-DincludeScope=runtime", "-DoutputDirectory=."]
     result = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=folder)
     if result.returncode:
-        cause = (result.stdout + result.stderr).strip().partition("\n")[0]
-        raise LocalError(f"Maven could not fetch Kafka; check the network and its settings: {cause}")
+        cause = " ".join((result.stdout + result.stderr).replace("[ERROR]", "").partition("->")[0].split())
+        raise LocalError(
+            "Maven could not fetch Kafka. Behind a proxy, set it in ~/.m2/settings.xml, and give Java its "
+            f"certificate with MAVEN_OPTS=-Djavax.net.ssl.trustStore=FILE. Maven said: {cause}"
+        )
 
 
 def _from_conda_forge(package: str, *others: str) -> Path:

@@ -56,6 +56,18 @@ def test_terms_and_opinions_belong_to_their_own_category(name):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("Great pasta, but we waited an hour.", ["Great"]),
+        ("The pasta was tasty but cold.", ["tasty", "cold"]),
+    ],
+)
+def test_a_term_keeps_only_the_opinions_that_are_about_it(text, said):
+    pasta = load("restaurants").tag(text).aspects[0]
+    assert (pasta.term.text, [word.text for word in pasta.opinions]) == ("pasta", said)
+
+
 @both
 def test_a_complaint_does_not_drown_the_praise_beside_it(name):
     assert verdicts(load(name).tag("Great pizza but rude staff")) == {

@@ -103,7 +103,14 @@ def test_the_summary_ranks_categories_by_complaints(model):
     shown = absa("tag", *(f"--text={text}" for text in texts), "--model", model, "--output", "summary").stdout
     rows = [line.split() for line in shown.splitlines()[1:4]]
     assert [row[:3] for row in rows] == [["delivery", "2", "2"], ["battery", "1", "1"], ["camera", "1", "0"]]
-    assert "courier 2 (bad)" in shown
+    assert "courier 2 (bad: 2)" in shown
+
+
+def test_the_summary_puts_general_verdicts_last():
+    texts = ["Worst phone ever.", "This phone is terrible.", "The battery is terrible."]
+    shown = absa("tag", *(f"--text={text}" for text in texts), "--model", "phones", "--output", "summary")
+    rows = [line.split()[:3] for line in shown.stdout.splitlines()[1:3]]
+    assert rows == [["battery", "1", "1"], ["miscellaneous", "2", "2"]]
 
 
 def test_standard_input_settles_its_own_format_and_dates(model):

@@ -190,6 +190,8 @@ def test_a_wrong_field_name_is_called_out_and_a_replay_recovers_each_record_once
 
     consume(settings, settings.dead_topic, 21)
     assert listed() == {"missing_text": (20, 0), "invalid_json": (1, 0)}
+    elsewhere = absa(replace(settings, input_topic="reviews"), "dead-letters", "replay")
+    assert f"--input-topic {settings.input_topic}" in elsewhere.stderr
     start_worker(settings, role="tagger", text_field="review.body")
     assert absa(settings, "dead-letters", "replay").stderr.endswith("Resent 21.\n")
     consume(settings, settings.dead_topic, 22)

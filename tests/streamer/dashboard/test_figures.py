@@ -55,6 +55,17 @@ def listed(window, **filters):
     return [card.event.id for card in cards(window, **filters)]
 
 
+def test_a_nested_product_is_found_by_the_end_of_its_path():
+    nested = replace(event(1, COLD_SOUP), meta={"payload.after.product": "p7", "byproduct": "no"})
+    assert products(holding([nested])) == ["p7"]
+
+
+def test_general_complaints_do_not_lead():
+    general = ("miscellaneous", *COLD_SOUP[1:])
+    window = holding([event(1, general), event(2, general), event(3, RUDE_WAITER)])
+    assert [trend.category for trend in summary(window).trends] == ["service", "miscellaneous"]
+
+
 def feedback(about, categories):
     value = encode({"id": about.id, "text": about.text, "categories": categories})
     return Record("feedback", 0, 0, ARRIVED, about.id.encode(), value)
