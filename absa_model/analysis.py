@@ -86,7 +86,7 @@ class Parser:
         nlp, name, lemma = self._nlp, self._names.__getitem__, self._lemmas.__getitem__
         arrays = [
             doc.to_array(_COLUMNS)
-            for doc in nlp.pipe(texts, batch_size=256, component_cfg={"parser": {"batch_size": 1024}})
+            for doc in nlp.pipe(texts, batch_size=256, component_cfg={"parser": {"batch_size": 512}})
         ]
         sizes = np.array([len(array) for array in arrays])
         ends = sizes.cumsum()

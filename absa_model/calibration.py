@@ -9,6 +9,7 @@ from absa_model.semantics import Floats
 # How firmly the weights that all categories share are held to zero, and each category's to those.
 _SHARED_PENALTY = 1.0
 _OWN_PENALTY = 3.0
+_MOST_STEPS, _SETTLED = 100, 1e-8
 
 
 def summarise(keys: Keys, rows: NDArray[np.float32], families: int, semantic: Floats | None) -> Floats:
@@ -59,20 +60,27 @@ def calibrate(summary: Floats, labels: NDArray[np.bool_], known: NDArray[np.bool
 
 
 def _fit(inputs: Floats, labels: NDArray[np.bool_], prior: Floats, penalty: Floats) -> Floats:
-    """Logistic regression around a prior, which scikit-learn's does not offer."""
-    from scipy.optimize import minimize
+    """Logistic regression around a prior, which scikit-learn's does not offer, by Newton's method.
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        logits, drift = inputs @ weights, weights - prior
-        value = (np.logaddexp(0, logits) - labels * logits).sum() + penalty @ drift**2 / 2
-        return value, inputs.T @ (_logistic(logits) - labels) + penalty * drift
+    SciPy's minimiser would add 27 MB to each worker.
+    """
 
-    def curvature(weights: Floats) -> Floats:
+    def loss(weights: Floats) -> float:
+        logits = inputs @ weights
+        return float((np.logaddexp(0, logits) - labels * logits).sum() + penalty @ (weights - prior) ** 2 / 2)
+
+    weights = prior
+    for _ in range(_MOST_STEPS):
         chances = _logistic(inputs @ weights)
-        return (inputs.T * (chances * (1 - chances))) @ inputs + np.diag(penalty)
-
-    fitted: Floats = minimize(loss, prior, jac=True, hess=curvature, method="trust-exact").x
-    return fitted
+        slope = inputs.T @ (chances - labels) + penalty * (weights - prior)
+        step = np.linalg.solve((inputs.T * (chances * (1 - chances))) @ inputs + np.diag(penalty), slope)
+        if slope @ step < _SETTLED:
+            break
+        before = loss(weights)
+        while loss(weights - step) > before:
+            step /= 2
+        weights = weights - step
+    return weights
 
 
 def _logistic(logits: Floats) -> Floats:

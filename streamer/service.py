@@ -1,6 +1,8 @@
 """One `absa run` process: its start-up checks, and a thread for each of its jobs."""
 
+import ctypes
 import gc
+import platform
 import sys
 import threading
 from collections.abc import Callable
@@ -24,9 +26,12 @@ from streamer.tagger import Observer, tag_stream
 
 log = structlog.get_logger()
 
+_M_ARENA_MAX = -8
+
 
 def run(settings: Settings, stop: threading.Event) -> None:
     """Work until `stop` is set, or until a job fails for good."""
+    _share_one_heap()
     health = Health(settings.stall_seconds)
     port = health.serve(settings.metrics_host, settings.metrics_port)
     store = Store(settings)
@@ -57,11 +62,17 @@ def run(settings: Settings, stop: threading.Event) -> None:
     log.info("stopped")
 
 
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and what one frees is no use to the others. Ours take turns anyway."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def _tune_interpreter() -> None:
     # The model's objects live for ever, so the collector is spared from going over them again and again.
     gc.freeze()
     gc.set_threshold(20_000)
-    # spaCy lets go of the GIL many times a sentence, and a busy learner keeps it this long each time.
+    # The tagger lets go of the GIL many times a batch, and a busy learner keeps it this long each time.
     sys.setswitchinterval(0.0002)
 
 

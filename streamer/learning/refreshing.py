@@ -88,7 +88,6 @@ class Refresher:
             log.error("this process cannot learn; feedback waits in its topic", cause=str(error))
             return None
         learner = Learner(self._settings, self._store, self._control, base, self._stream)
-        learner.fit()  # The first fit loads SciPy, which would hold up tagging if it came later.
         self._intake.start(learner.state.head.marks, self._control.judged(self._intake.topic_id))
         return learner
 
