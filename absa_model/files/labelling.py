@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -131,6 +132,8 @@ def _term(text: str, aspect: Mapping[str, Any]) -> Term:
         if not 0 <= start < end <= len(text):
             raise DataError(f"a term's offsets, {start} to {end}, are not inside the text")
         return Term(start, end, polarity)
+    composed = (unicodedata.normalize("NFC", words), unicodedata.normalize("NFD", words))
+    words = next((form for form in (words, *composed) if form in text), words)
     if not text.startswith(words, start):  # Offsets drift when a text is edited, so the words decide.
         start = _nearest(words, text, start)
     elif is_blank(term.get("start")):

@@ -6,7 +6,7 @@ namespace: absa
 resources: [tagger.yaml, learner.yaml, dashboard.yaml, redis.yaml]
 
 images:
-  - {name: absa-streamer, newName: absa-streamer, newTag: 0.1.0}
+  - {name: absa-streamer, newName: absa-streamer, newTag: 0.2.0}
 
 configMapGenerator:
   - name: absa

@@ -175,3 +175,8 @@ def test_any_json_is_a_sound_example_or_refused(categories, aspects):
         return
     assert all(isinstance(name, str) and name.strip() for name in example.categories)
     assert all(0 <= term.start < term.end <= len(TEXT) for term in example.terms or ())
+
+
+def test_a_term_is_found_however_its_accents_are_stored():
+    example = parse_example({"text": "Good cre\u0300me.", "aspects": [{"term": "crème"}]})
+    assert [(term.start, term.end) for term in example.terms] == [(5, 11)]
