@@ -28,13 +28,12 @@ from streamer import logs
 from streamer.broker import Writer, create_service_topics, read_to_end
 from streamer.events import decode_labelled, encode
 from streamer.learning.glimpses import seen
-from streamer.learning.ledger import feedback_counts
 from streamer.learning.shares import Shares
 from streamer.learning.versions import read_versions
 from streamer.local import local_servers
 from streamer.records import Message
 from streamer.settings import Settings
-from tests.deployment import Deployment
+from tests.deployment import Deployment, feedback_counts
 from tests.services import Worker, fresh_settings, wait_for
 from tests.shop import shuffled
 

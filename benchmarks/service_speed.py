@@ -18,10 +18,10 @@ import click
 from prometheus_client import ProcessCollector
 
 from absa_model import Tagger
-from absa_model.files import read_reviews
+from benchmarks.speed import distinct_reviews, event_seconds
 from streamer import logs
 from streamer.broker import Reader, Topics, Writer, create_service_topics
-from streamer.events import Model, Review, encode, labelled_event
+from streamer.events import encode
 from streamer.local import local_servers
 from streamer.records import Message
 from streamer.settings import Settings
@@ -43,10 +43,7 @@ class Bench:
 
     def in_process(self, texts):
         """CPU seconds from text to encoded event."""
-        started, model = time.process_time(), Model(self.tagger.name, self.tagger.version)
-        for text, labels in zip(texts, self.tagger.tag_many(texts), strict=True):
-            encode(labelled_event(Review("id", text, None, {}), labels, model))
-        return time.process_time() - started
+        return event_seconds(self.tagger, texts)
 
     @contextmanager
     def service(self, workers=1):
@@ -183,7 +180,7 @@ def send_speed(servers, folder, texts, rows=50_000):
 def main(data, models):
     """Measure on the distinct reviews of DATA/raw/restaurants.csv, and print one JSON object per model."""
     logs.configure(Settings())
-    texts = list(dict.fromkeys(row.text for row in read_reviews(data / "raw/restaurants.csv")))
+    texts = distinct_reviews(data)
     random.Random(0).shuffle(texts)  # The file has runs of long reviews, which would be a heavier load.
     with tempfile.TemporaryDirectory() as scratch, local_servers(Path(scratch)) as servers:
         click.echo(json.dumps(send_speed(servers, Path(scratch), texts)))

@@ -5,12 +5,24 @@ from functools import cached_property
 from absa_model import Tagger
 from absa_model.counts import Counts
 from streamer.broker import Reader
-from streamer.learning.ledger import feedback_counts, feedback_offsets
+from streamer.learning.ledger import Ledger
 from streamer.learning.status import read_status
 from streamer.records import Message
 from streamer.sending import feedback_message
 from streamer.store import Store
 from tests.services import PATIENCE, absa, produce, wait_for
+
+
+def feedback_counts(store):
+    """The counts of all feedback that has been learned, or None while Redis does not hold them."""
+    state = Ledger(store).load()
+    return state.feedback.counts if state else None
+
+
+def feedback_offsets(store):
+    """For each partition of the feedback topic, the offset that the counts have reached."""
+    head = Ledger(store).head()
+    return head.marks.offsets if head else {}
 
 
 class Deployment:

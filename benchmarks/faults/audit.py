@@ -5,8 +5,8 @@ from collections import Counter
 from benchmarks.faults.deployment import retried
 from benchmarks.faults.traffic import SERIAL
 from streamer.broker import Reader, read_to_end
-from streamer.learning.ledger import feedback_counts, feedback_offsets
 from streamer.store import Store
+from tests.deployment import feedback_counts, feedback_offsets
 
 
 def outcomes(settings):

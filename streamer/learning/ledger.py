@@ -117,15 +117,3 @@ class Ledger:
                     self._store.redis.unlink(upload)
                 raise Superseded("The learner's state in Redis changed under it.")
         self._seen = head
-
-
-def feedback_counts(store: Store) -> Counts | None:
-    """The counts of all feedback that has been learned, or None while Redis does not hold them."""
-    state = Ledger(store).load()
-    return state.feedback.counts if state else None
-
-
-def feedback_offsets(store: Store) -> dict[int, int]:
-    """For each partition of the feedback topic, the offset that the counts have reached."""
-    head = Ledger(store).head()
-    return head.marks.offsets if head else {}

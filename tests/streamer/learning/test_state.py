@@ -18,12 +18,13 @@ from streamer.learning.decisions import Marks, Refusal, spans_of, without_refuse
 from streamer.learning.draft import Draft, fields_of, listed_fields
 from streamer.learning.feedback import Change, Observed
 from streamer.learning.glimpses import Seen
-from streamer.learning.ledger import Head, Ledger, State, Superseded, feedback_counts
+from streamer.learning.ledger import Head, Ledger, State, Superseded
 from streamer.learning.shares import Shares
 from streamer.local.redis_server import RedisServer
 from streamer.records import Record
 from streamer.store import Store
 from tests import shop
+from tests.deployment import feedback_counts
 from tests.services import fresh_settings
 
 EXAMPLES = shop.examples(6, shop.NOUNS | shop.DELIVERY)
