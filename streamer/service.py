@@ -12,7 +12,7 @@ import structlog
 
 from absa_model.tagger import Tagger
 from streamer import outcomes
-from streamer.broker import create_service_topics, keep_connected
+from streamer.broker import Topics, create_service_topics, keep_connected
 from streamer.health import Health, Pulse
 from streamer.learning.feedback import vet_feedback
 from streamer.learning.gauges import show_status
@@ -26,6 +26,7 @@ from streamer.tagger import Observer, tag_stream
 
 log = structlog.get_logger()
 
+_START_SECONDS = 30
 _M_ARENA_MAX = -8
 
 
@@ -36,11 +37,10 @@ def run(settings: Settings, stop: threading.Event) -> None:
     port = health.serve(settings.metrics_host, settings.metrics_port)
     store = Store(settings)
     base = Tagger.load(settings.model, pipeline=settings.spacy_pipeline)
-    create_service_topics(settings)
     if learns := settings.role in ("all", "learner"):
         _ = base.model.knowledge  # Read now, while the folder is the one that was loaded.
-        report_expiring_topics(settings)
-        restore_decisions(settings, store)
+    Topics(settings).close()  # No answer at all is a wrong setting, but one broker of several may be down.
+    keep_connected(partial(_prepare, settings, store, learns), stop, _START_SECONDS)
     model = LiveModel(base, store)
 
     jobs: list[Job] = [model.follow, partial(show_status, store)]
@@ -60,6 +60,13 @@ def run(settings: Settings, stop: threading.Event) -> None:
     log.info("started", role=settings.role, group=settings.group, metrics=f"{settings.metrics_host}:{port}")
     run_together(jobs, stop)
     log.info("stopped")
+
+
+def _prepare(settings: Settings, store: Store, learns: bool) -> None:
+    create_service_topics(settings)
+    if learns:
+        report_expiring_topics(settings)
+        restore_decisions(settings, store)
 
 
 def _share_one_heap() -> None:

@@ -2,8 +2,10 @@
 
 import json
 import logging
+import math
 import ssl
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
@@ -96,12 +98,18 @@ def translated() -> Iterator[None]:
         raise BrokerError(f"Kafka failed: {cause}") from error
 
 
-def keep_connected(session: Callable[[], None], stop: threading.Event) -> None:
-    """Run `session`, which makes its own clients, and again after each `BrokerError` until `stop` is set."""
+def keep_connected(session: Callable[[], None], stop: threading.Event, seconds: float = math.inf) -> None:
+    """Run `session`, which makes its own clients, and again after each `BrokerError` until `stop` is set.
+
+    An error that comes after `seconds` is raised.
+    """
+    deadline = time.monotonic() + seconds
     while not stop.is_set():
         try:
             return session()
         except BrokerError as error:
+            if time.monotonic() > deadline:
+                raise
             metrics.RECONNECTS.inc()
             log.warning("reconnecting to Kafka", cause=str(error))
             stop.wait(1)

@@ -13,7 +13,7 @@ from prometheus_client import REGISTRY
 
 from absa_model.errors import DataError
 from streamer import metrics
-from streamer.broker import Reader, Relay, Topics, Writer, read_to_end
+from streamer.broker import Reader, Relay, Topics, Writer, keep_connected, read_to_end
 from streamer.errors import BrokerError, SettingsError
 from streamer.local.process import free_port
 from streamer.records import UNREADABLE, Message
@@ -298,3 +298,15 @@ def test_failed_connections_leave_no_threads_behind():
     with pytest.raises(BrokerError, match=r"(?i)refused"):
         Topics(nowhere)
     assert set(threading.enumerate()) <= before
+
+
+def test_a_failure_is_tried_again_until_the_deadline():
+    attempts = []
+
+    def session():
+        attempts.append(None)
+        raise BrokerError("down")
+
+    with pytest.raises(BrokerError, match="down"):
+        keep_connected(session, threading.Event(), seconds=0.5)
+    assert len(attempts) == 2
