@@ -80,8 +80,8 @@ def main(data: Path, domains: tuple[str, ...]) -> None:
             result = evaluate(tagger, whole_reviews(data, domain, "test"))
             scores = {
                 "on": "the test split of " + ("CEBaB" if domain == "restaurants" else "ROAST"),
-                "category_f1": (result.micro_shared or result.micro).f1,
-                "polarity_accuracy": result.polarity.accuracy,
+                "category_f1": round((result.micro_shared or result.micro).f1, 1),
+                "polarity_accuracy": round(result.polarity.accuracy, 1),
             }
             model = tagger.model
             model.card = replace(
