@@ -1,11 +1,12 @@
 """The part of a model that never changes live: from texts to analysed sentences and their features."""
 
+import copy
 import hashlib
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +48,12 @@ class Analyser:
         )
         self.fingerprint = _fingerprint(self.parser.folder, *([encoder] if self.encoder else []))
         self._parsing = threading.Lock()  # Threads may share a model, but not the inside of spaCy.
+
+    def without_encoder(self) -> Self:
+        """Gives the same counted features at a third of the cost, and no vectors or mentions."""
+        plain = copy.copy(self)
+        plain.encoder = None
+        return plain
 
     def analyse(self, texts: Sequence[str], *, any_language: bool = False) -> list[Review]:
         reviews = []

@@ -28,7 +28,7 @@ from streamer.settings import Settings
 from tests.services import Worker, absa, fresh_settings, wait_for
 
 SECONDS = 15  # About how much work each measurement is given.
-WARM_UP = 100
+WARM_UP = 1000  # Enough for the learner's first refresh, which has one-time costs.
 LONE_REVIEWS = 20
 
 

@@ -4,16 +4,20 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable
+from functools import partial
 from itertools import accumulate, takewhile
 
+from absa_model.analyser import Analyser
 from absa_model.counts import Counts
 from absa_model.example import Example
 from absa_model.model import Model
 from absa_model.observation import Observation
+from absa_model.observing import observe
 from streamer.learning.turns import in_turns
 
 _RECENT_REVIEWS = 200
-_RECENT_CHARACTERS = 60_000
+_RECENT_CHARACTERS = 20_000
+_CHARACTERS_EACH = 400  # So that long reviews leave room for enough others.
 _RECENT_SECONDS = 300
 # A batch of lessons is a quarter of all so far, within these bounds, so refreshes soon become rare.
 _LEAST_LESSONS, _MOST_LESSONS = 100, 3000
@@ -38,9 +42,9 @@ class Stream:
     def recent_reviews(self) -> list[Observation]:
         if time.monotonic() > self._recent_until:
             with self._lock:
-                texts = list(reversed(self._texts))
+                texts = [text[:_CHARACTERS_EACH] for text in reversed(self._texts)]
             room = len(list(takewhile(lambda size: size <= _RECENT_CHARACTERS, accumulate(map(len, texts)))))
-            self._recent = self._observe(Example(text, {}) for text in texts[:room])
+            self._recent = _observe(self._model.analyser, (Example(text, {}) for text in texts[:room]))
             if len(texts) == _RECENT_REVIEWS:
                 self._recent_until = time.monotonic() + _RECENT_SECONDS
         return self._recent
@@ -53,8 +57,12 @@ class Stream:
             lessons = list(self._lessons)
             self._lessons.clear()
         known = set(categories)
-        counts = Counts.of(self._observe(one for one in lessons if known.issuperset(one.categories)))
+        usable = (one for one in lessons if known.issuperset(one.categories))
+        counts = Counts.of(_observe(self._model.analyser.without_encoder(), usable))
         return Counts(totals=counts.totals, features=counts.features)
 
-    def _observe(self, examples: Iterable[Example]) -> list[Observation]:
-        return list(filter(None, in_turns(self._model.observe, examples, lambda example: example.text)))
+
+def _observe(analyser: Analyser, examples: Iterable[Example]) -> list[Observation]:
+    return list(
+        filter(None, in_turns(partial(observe, analyser, None), examples, lambda example: example.text))
+    )
