@@ -64,7 +64,11 @@ class Reader:
         with ExitStack() as stack, translated():
             self._topics = stack.enter_context(Topics(settings))
             self.topic_id, self._partitions = self._topics.describe(topic)
-            self._consumer = connect(KafkaConsumer, settings, group_id=group, **_CONFIG)
+            # A record ends the wait at once, but a look-up of offsets queues behind it.
+            wait = 1000 if group else 500
+            self._consumer = connect(
+                KafkaConsumer, settings, group_id=group, fetch_max_wait_ms=wait, **_CONFIG
+            )
             stack.callback(self._close_consumer)
             count_by_size(self._consumer, BATCH_BYTES // BATCH_RECORDS)
             if group:

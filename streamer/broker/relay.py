@@ -52,7 +52,7 @@ class Relay:
     def joined(self) -> bool:
         return self._membership is not None
 
-    def poll(self, seconds: float = 0.5) -> list[Record]:
+    def poll(self, seconds: float = 1) -> list[Record]:
         if time.monotonic() - self._lag_shown > _LAG_SECONDS:
             self._show_lag()
         records = self.reader.poll(seconds)
