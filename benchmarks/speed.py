@@ -134,8 +134,8 @@ def plot(rates, scores, path):
         axes.annotate(name, (rates[name], f1), xytext=(0, 9), textcoords="offset points", ha="center")
     for name in (BERT, SPACY):
         axes.axvline(rates[name], color="#999999", linestyle=":")
-        axes.text(rates[name], 31, f"{name} ", rotation=90, ha="right", va="bottom", color="#666666", size=8)
-    axes.set(xscale="log", xlim=(8, 6000), ylim=(30, 85), xlabel="Sentences per CPU-second")
+        axes.text(rates[name], 84, f"{name} ", ha="right", va="top", color="#666666", size=8, wrap=True)
+    axes.set(xscale="log", xlim=(3, 8000), ylim=(30, 85), xlabel="Sentences per CPU-second")
     axes.set_ylabel("F1, term with polarity, SemEval-2014")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
