@@ -25,8 +25,7 @@ class Reason:
 
 
 def by_reason(settings: Settings) -> list[Reason]:
-    with Topics(settings) as topics:
-        replayed_up_to = topics.committed(_group(settings), settings.dead_topic)
+    replayed_up_to = _replayed_up_to(settings)
     reasons: dict[str, Reason] = {}
     for record in read_to_end(settings, settings.dead_topic):
         letter = read_dead_letter(record) or DeadLetter(FOREIGN, "Something else wrote it.", record, False)
@@ -60,10 +59,9 @@ def replay(settings: Settings) -> Iterator[Counter[str]]:
 
 def _require_own_letters(settings: Settings) -> None:
     """With the wrong input topic, a replay would pass over every letter for good."""
-    with Topics(settings) as topics:
-        starts = topics.committed(_group(settings), settings.dead_topic)
+    waiting = read_to_end(settings, settings.dead_topic, _replayed_up_to(settings))
     other = None
-    for letter in filter(None, map(read_dead_letter, read_to_end(settings, settings.dead_topic, starts))):
+    for letter in filter(None, map(read_dead_letter, waiting)):
         if letter.original.topic == settings.input_topic:
             return
         if letter.original.topic != settings.feedback_topic and letter.reason != "invalid_example":
@@ -72,6 +70,11 @@ def _require_own_letters(settings: Settings) -> None:
         raise SettingsError(
             f"The dead letters came from {other}. To replay them, give --input-topic {other}."
         )
+
+
+def _replayed_up_to(settings: Settings) -> dict[int, int]:
+    with Topics(settings) as topics:
+        return topics.committed(_group(settings), settings.dead_topic)
 
 
 def _group(settings: Settings) -> str:

@@ -9,6 +9,7 @@ from waitress.server import create_server
 
 from streamer.dashboard.app import MOST_REQUEST_BYTES, create_app
 from streamer.dashboard.board import Board
+from streamer.dashboard.window import product_key
 from streamer.errors import SettingsError
 from streamer.settings import Settings
 from streamer.stopping import run_together
@@ -26,10 +27,8 @@ def serve(settings: Settings, stop: threading.Event) -> None:
     threading.Thread(target=server.run, daemon=True).start()
     host, port = listener.getsockname()[:2]
     log.info("dashboard started", url=f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/")
-    product = f".{settings.dashboard_product_field}"
-    if settings.meta_fields != Settings.meta_fields and not any(
-        f".{name}".endswith(product) for name in settings.meta_names
-    ):
+    product = product_key(settings.meta_names, settings.dashboard_product_field)
+    if product is None and settings.meta_fields != Settings.meta_fields:
         log.warning("no product filter; set --dashboard-product-field", to_one_of=settings.meta_names)
     run_together(board.jobs, stop)
 

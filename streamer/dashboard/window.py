@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC
 from typing import get_args
 
@@ -30,6 +30,11 @@ _LONGEST_NAME = 120
 
 def folded(words: str) -> str:
     return " ".join(words.lower().split())[:_LONGEST_NAME].rstrip()
+
+
+def product_key(names: Collection[str], wanted: str) -> str | None:
+    """`meta` names a nested field by its whole path, of which the end will do here."""
+    return wanted if wanted in names else next((name for name in names if name.endswith(f".{wanted}")), None)
 
 
 def pairs_of(aspect: Aspect) -> Iterator[tuple[str, str]]:
@@ -126,10 +131,8 @@ class Window:
         return self._corrected(event, handle_of(event.id, event.text))
 
     def product_of(self, event: LabelledEvent) -> str:
-        """`meta` names a nested field by its whole path, of which the end will do here."""
-        wanted = self._product_field
-        nested = (value for name, value in event.meta.items() if name.endswith(f".{wanted}"))
-        product = event.meta[wanted] if wanted in event.meta else next(nested, None)
+        name = product_key(event.meta, self._product_field)
+        product = None if name is None else event.meta[name]
         return as_text(product).strip()[:_LONGEST_NAME]
 
     def _decode(self, value: bytes, arrived: int) -> LabelledEvent | None:
