@@ -5,6 +5,7 @@ from functools import cached_property
 from absa_model import Tagger
 from absa_model.counts import Counts
 from streamer.broker import Reader
+from streamer.events import encode
 from streamer.learning.ledger import Ledger
 from streamer.learning.status import read_status
 from streamer.records import Message
@@ -68,7 +69,10 @@ class Deployment:
             self._next_report(self.learning.refreshed)
 
     def review(self, examples):
-        produce(self.settings, [{"text": one.text} for one in examples], lane=None)
+        """Dealt to the partitions in turn. The client would scatter them by chance, and chance can drift."""
+        topic = self.settings.input_topic
+        texts = enumerate(encode({"text": one.text}) for one in examples)
+        produce(self.settings, (Message(topic, None, text, lane=turn) for turn, text in texts))
 
     def counts_equal(self, examples):
         return feedback_counts(self.store) == Counts.of(list(filter(None, self.base.model.observe(examples))))

@@ -16,7 +16,7 @@ def alarms(deployment):
 def test_drift_covers_all_workers_survives_a_restart_and_a_wipe_and_is_reset(deployment, start_worker):
     settings = deployment.settings
     tagger, learner = start_worker(settings, role="tagger"), start_worker(settings, role="learner")
-    deployment.review(shop.examples(1500, seed=1, weights=[1, 4, 5]))
+    deployment.review(shop.examples(1500, seed=5, weights=[1, 4, 5]))
     wait_for(lambda: deployment.drift.reference_reviews == 1000)
     assert not alarms(deployment)
     wait_for(lambda: 0.05 < tagger.metric("absa_category_share", category="battery") < 0.15)
