@@ -81,6 +81,7 @@ class Watcher:
         self._recorded, self._terms, self._readings = recorded, saved.terms, alarms
         self._stream.add((review.text for review in window), ())
         self._test(stop)
+        self._report()
 
     def _step(self, stop: threading.Event) -> bool:
         glimpses = take_glimpses(self._store)
