@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 from streamer.broker import Reader, Relay, Topics, read_to_end
 from streamer.dead_letters import TIMESTAMP, DeadLetter, first_timestamp, own_headers, read_dead_letter
-from streamer.errors import SettingsError
+from streamer.learning.control import REPLAYED, Control
+from streamer.learning.decisions import Marks
 from streamer.records import Message, Record
 from streamer.settings import Settings
 
@@ -25,66 +27,86 @@ class Reason:
 
 
 def by_reason(settings: Settings) -> list[Reason]:
-    replayed_up_to = _replayed_up_to(settings)
     reasons: dict[str, Reason] = {}
-    for record in read_to_end(settings, settings.dead_topic):
-        letter = read_dead_letter(record) or DeadLetter(FOREIGN, "Something else wrote it.", record, False)
+    for letter, waits in _letters(settings):
         entry = reasons.setdefault(letter.reason, Reason(letter.reason))
-        if record.offset < replayed_up_to.get(record.partition, 0):
-            entry.replayed += 1
-        else:
-            entry.waiting += 1
+        entry.waiting += waits
+        entry.replayed += not waits
         entry.latest, entry.detail = letter.original.place, letter.detail
     return sorted(reasons.values(), key=lambda each: (-each.waiting, each.reason))
 
 
-def replay(settings: Settings) -> Iterator[Counter[str]]:
-    """Resend the dead letters that wait now, and yield each batch's count of `resent` and `skipped`.
+def waiting_by_topic(settings: Settings) -> Counter[str]:
+    """How many letters wait for the replay of each input topic."""
+    return Counter(_input_topic(letter, settings) for letter, waits in _letters(settings) if waits)
 
-    A consumer group remembers how far this has got. A record that fails again is a new dead letter, which
-    waits for the next replay.
+
+def replay(settings: Settings) -> Iterator[Counter[str]]:
+    """Resend the input topic's letters that wait now, and yield each batch's `resent` and `skipped`.
+
+    A consumer group for each input topic remembers how far this has got, so the letters of other topics go
+    on waiting. A record that fails again is a new dead letter, which waits for the next replay.
     """
-    _require_own_letters(settings)
+    topic = settings.input_topic
+    with Control(settings) as control:
+        try:
+            yield from _resend(settings, _replayed(settings, control, topic))
+        finally:  # Kafka forgets an idle group's offsets, and may keep the letters for longer.
+            control.put(REPLAYED + topic, _replayed(settings, control, topic))
+
+
+def _resend(settings: Settings, done: Marks) -> Iterator[Counter[str]]:
+    topic = settings.input_topic
     with Reader(settings, settings.dead_topic) as reader:
         ends = reader.ends()
-    with Relay(settings, _group(settings), settings.dead_topic, [settings.input_topic]) as relay:
+    with Relay(settings, _group(settings, topic), settings.dead_topic, [topic]) as relay:
         while not (relay.joined and relay.reader.reached(ends)):
-            records = [each for each in relay.poll(0.2) if each.offset < ends.get(each.partition, 0)]
-            if records:
-                originals = [_original(record, settings) for record in records]
-                messages = [each for each in originals if each and relay.writer.fits(each)]
+            if records := [each for each in relay.poll(0.2) if each.offset < ends.get(each.partition, 0)]:
+                letters = (_letter(each) for each in records if not done.passed(each))
+                own = [_original(one, settings) for one in letters if _input_topic(one, settings) == topic]
+                messages = [each for each in own if each and relay.writer.fits(each)]
                 relay.commit(records, messages)
-                yield Counter(resent=len(messages), skipped=len(records) - len(messages))
+                yield Counter(resent=len(messages), skipped=len(own) - len(messages))
 
 
-def _require_own_letters(settings: Settings) -> None:
-    """With the wrong input topic, a replay would pass over every letter for good."""
-    waiting = read_to_end(settings, settings.dead_topic, _replayed_up_to(settings))
-    other = None
-    for letter in filter(None, map(read_dead_letter, waiting)):
-        if letter.original.topic == settings.input_topic:
-            return
-        if letter.original.topic != settings.feedback_topic and letter.reason != "invalid_example":
-            other = letter.original.topic
-    if other:
-        raise SettingsError(
-            f"The dead letters came from {other}. To replay them, give --input-topic {other}."
-        )
+def _letters(settings: Settings) -> Iterator[tuple[DeadLetter, bool]]:
+    """Each letter, and whether it waits."""
+    with Control(settings) as control:
+        done = cache(partial(_replayed, settings, control))
+        for record in read_to_end(settings, settings.dead_topic):
+            letter = _letter(record)
+            yield letter, not done(_input_topic(letter, settings)).passed(record)
 
 
-def _replayed_up_to(settings: Settings) -> dict[int, int]:
+def _letter(record: Record) -> DeadLetter:
+    return read_dead_letter(record) or DeadLetter(FOREIGN, "Something else wrote it.", record, False)
+
+
+def _input_topic(letter: DeadLetter, settings: Settings) -> str:
+    """Whose replay deals with this letter. What is not a review, any replay skips."""
+    if letter.reason in (FOREIGN, "invalid_example") or letter.original.topic == settings.feedback_topic:
+        return settings.input_topic
+    return letter.original.topic
+
+
+def _replayed(settings: Settings, control: Control, topic: str) -> Marks:
+    """How far in the dead topic the replays of one input topic have got."""
+    shared = f"{settings.group}.replay"  # Where 0.1.0 stored this, for all topics at once.
     with Topics(settings) as topics:
-        return topics.committed(_group(settings), settings.dead_topic)
+        topic_id, _ = topics.describe(settings.dead_topic)
+        marks = (control.get(REPLAYED + topic, Marks) or Marks()).within(topic_id)
+        for group in (shared, _group(settings, topic)):
+            marks = marks.furthest(topics.committed(group, settings.dead_topic))
+    return marks
 
 
-def _group(settings: Settings) -> str:
-    return f"{settings.group}.replay"
+def _group(settings: Settings, topic: str) -> str:
+    return f"{settings.group}.replay.{topic}"
 
 
-def _original(record: Record, settings: Settings) -> Message | None:
-    letter = read_dead_letter(record)
+def _original(letter: DeadLetter, settings: Settings) -> Message | None:
     # No setting can mend invalid feedback, and compaction would let it displace a later, valid example.
-    if letter is None or letter.original.topic != settings.input_topic:
+    if letter.original.topic != settings.input_topic:
         return None
     found = _look_up(letter.original, settings) if letter.pointer else letter.original
     if found is None or not found.value:

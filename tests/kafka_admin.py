@@ -30,3 +30,10 @@ def recreate_topic(settings, topic):
         client.delete_topics([topic])
         wait_for(lambda: topics.find(topic) is None)
         topics.create(topic, settings.partitions)
+
+
+def forget_group(settings, group):
+    """What the broker does by itself to a group that has been empty for a week."""
+    with admin(settings) as client:
+        client.delete_groups([group])
+        wait_for(lambda: not client.list_group_offsets({group: None})[group])

@@ -40,13 +40,17 @@ def replay(settings: Settings) -> None:
 
     Fix the cause first: a record that fails again becomes a new dead letter.
     """
-    from streamer.replay import replay
+    from streamer.replay import replay, waiting_by_topic
 
+    waiting = waiting_by_topic(settings)
     total: Counter[str] = Counter()
-    with progress() as report:
-        for batch in replay(settings):
-            total += batch
-            report("Replaying", total.total(), None)
+    if own := waiting.pop(settings.input_topic, 0):
+        with progress() as report:
+            for batch in replay(settings):
+                total += batch
+                report("Replaying", total.total(), own)
     note(f"Resent {total['resent']:,}.")
     if total["skipped"]:
         note(f"Skipped {total['skipped']:,}: empty, too large, gone from their source, or not reviews.")
+    for topic, count in waiting.items():
+        note(f"Still waiting: {count:,} from {topic}. To replay them, give --input-topic {topic}.")

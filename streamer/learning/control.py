@@ -25,6 +25,7 @@ HOLD = "hold"
 JUDGED = "judged"
 REFUSAL = "refusal/"  # And its id.
 REFERENCE = "reference"
+REPLAYED = "replayed/"  # And the input topic.
 RESET = "reset"
 
 _PART_BYTES = 2**18

@@ -12,7 +12,7 @@ Spans = dict[int, list[tuple[int, int]]]  # By partition: each first offset, and
 
 
 class Marks(Struct, frozen=True):
-    """A place in the feedback topic. Offsets mean nothing in a topic that was deleted and made again."""
+    """A place in a topic. Offsets mean nothing in a topic that was deleted and made again."""
 
     topic_id: str = ""
     offsets: dict[int, int] = {}

@@ -13,7 +13,7 @@ from kafka.record.default_records import DefaultRecordBatchBuilder
 from msgspec import structs
 
 from absa_model import Tagger
-from streamer.broker import Topics
+from streamer.broker import Relay, Topics
 from streamer.dead_letters import dead_letter, read_dead_letter
 from streamer.errors import BadRecord
 from streamer.events import ReviewDecoder, decode_labelled
@@ -24,7 +24,7 @@ from streamer.replay import by_reason, replay
 from streamer.settings import Settings
 from streamer.store import Store
 from streamer.tagger import label
-from tests.kafka_admin import raw_producer, recreate_topic, set_topic_config
+from tests.kafka_admin import forget_group, raw_producer, recreate_topic, set_topic_config
 from tests.services import absa, consume, produce, wait_for
 
 NULL = b"null"
@@ -213,6 +213,45 @@ def test_a_replay_leaves_out_feedback_and_what_others_wrote(settings):
     produce(settings, [letter, b"foreign"], settings.dead_topic)
     assert [(batch["resent"], batch["skipped"]) for batch in replay(settings)] == [(0, 2)]
     assert {each.reason for each in by_reason(settings)} == {"invalid_example", "not_a_dead_letter"}
+
+
+def bury(settings, topic, *texts):
+    records = (Record(topic, 0, 0, 0, None, text) for text in texts)
+    problem = BadRecord("invalid_json", "Not JSON.")
+    letters = [dead_letter(one, problem, settings.dead_topic, lambda _: True) for one in records]
+    produce(settings, letters, settings.dead_topic)
+
+
+def test_the_letters_of_another_input_topic_wait_for_its_own_replay(settings, make_settings):
+    other = replace(settings, input_topic=make_settings().input_topic)
+    bury(settings, other.input_topic, b"a")
+    bury(settings, settings.input_topic, b"b")
+    bury(settings, other.input_topic, b"c")
+    said = absa(settings, "dead-letters", "replay").stderr
+    assert f"Resent 1.\nStill waiting: 2 from {other.input_topic}." in said
+    assert [(each.waiting, each.replayed) for each in by_reason(settings)] == [(2, 1)]
+    assert absa(other, "dead-letters", "replay").stderr.endswith("Resent 2.\n")
+    assert [each.value for each in consume(settings, settings.input_topic, 1)] == [b"b"]
+    assert [each.value for each in consume(settings, other.input_topic, 2)] == [b"a", b"c"]
+
+
+def test_what_the_first_release_replayed_is_not_sent_again(settings):
+    bury(settings, settings.input_topic, b"old")
+    with Relay(settings, f"{settings.group}.replay", settings.dead_topic, [settings.input_topic]) as relay:
+        relay.commit(wait_for(relay.poll), [])
+    bury(settings, settings.input_topic, b"new")
+    assert absa(settings, "dead-letters", "replay").stderr.endswith("Resent 1.\n")
+    assert [each.value for each in consume(settings, settings.input_topic, 1)] == [b"new"]
+    assert [(each.waiting, each.replayed) for each in by_reason(settings)] == [(0, 2)]
+
+
+def test_a_replay_is_remembered_after_kafka_has_forgotten_its_group(settings):
+    bury(settings, settings.input_topic, b"old")
+    assert sum(batch["resent"] for batch in replay(settings)) == 1
+    forget_group(settings, f"{settings.group}.replay.{settings.input_topic}")
+    bury(settings, settings.input_topic, b"new")
+    assert sum(batch["resent"] for batch in replay(settings)) == 1
+    assert [each.value for each in consume(settings, settings.input_topic, 2)] == [b"old", b"new"]
 
 
 def test_spans_slice_back_to_the_text_as_it_arrived(tagger):
