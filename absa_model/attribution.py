@@ -101,6 +101,11 @@ def attribute(reader: Reader, scored: Scored, categories: Sequence[int]) -> Attr
     for category, mention in found:
         if category is not None:
             mention.leaning = reader.in_context(scored.sentence, mention.leaning, scored.evidence[category])
+    found += [
+        (given, one.afterthought)
+        for given, one in found
+        if given is not None and one.afterthought and not _elsewhere(scored, one.afterthought, given)
+    ]
     named = {category for category, _ in found}
     claimed = {opinion for category, mention in found if category is not None for opinion in mention.opinions}
     for category in categories:
@@ -136,6 +141,15 @@ def _with_drowned(scored: Scored, found: Attributed) -> Attributed:
                 scored.scores[category] = max(scored.scores[category], THRESHOLD)
                 restored[at] = category, mention
     return restored
+
+
+def _elsewhere(scored: Scored, mention: Mention, category: int) -> bool:
+    """In "good service, but it was noisy", what follows is not about the service."""
+
+    def said(about: int) -> float:
+        return max([max(scored.evidence[about][slice(*opinion)]) for opinion in mention.opinions])
+
+    return any(said(other) > max(said(category), 0) + 1 for other in scored.chosen)
 
 
 def _contrasts(sentence: Sentence, mention: Mention, found: Attributed) -> bool:

@@ -19,6 +19,7 @@ class Mention(Struct, gc=False):
     opinions: list[Stretch]
     leaning: Leaning
     cues: list[int]  # Keys of the words that carry its polarity, under which corrections are learned.
+    afterthought: "Mention | None" = None  # What takes it back, as in "good, but it came cold".
 
 
 def strongest(leanings: Sequence[Leaning]) -> Polarity:

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
 
 from absa_model.analysis import Sentence
-from absa_model.mentions import Leaning, Mention, Stretch, strongest
+from absa_model.mentions import Leaning, Mention, Stretch
+from absa_model.ownership import Opinion, share_out
 from absa_model.sentiment import CONTRASTS, clause, clause_edges, cues
+from absa_model.statements import run_together
 from absa_model.terms import Rows, mended_terms, taught_terms, trimmed
 from absa_model.wordpieces import MEANING, OPINION, POLARITY, Layout
 
@@ -13,52 +16,85 @@ from absa_model.wordpieces import MEANING, OPINION, POLARITY, Layout
 _FOCUS = 6.0
 # What that counts for in the polarity of a term. Under a half, so it never overturns a sure one.
 _CONTEXT = 0.45
-_LINKS = frozenset({"is", "was", "are", "were", ":"})
-_POINTERS = frozenset({"it", "they", "this", "that", "which"})  # These may stand for a term.
-_JOINTS = frozenset({"and", "&", ",", "the", "their", "our"})
+# What a term's opinion words count for against the term's own leaning, unless they are plainly about it.
+_TONE = 0.3
+_OPPOSED = 1.2  # How far two tones must differ, where 2 is from surely negative to surely positive.
 
 
 class Readout:
     def __init__(self, layout: Layout) -> None:
-        self._terms = taught_terms if layout.taught_terms else mended_terms
+        taught = layout.taught_terms
+        self._terms, self._judge = (taught_terms, _as_taught) if taught else (mended_terms, _judged)
 
     def mentions(self, sentence: Sentence, relevance: Sequence[float]) -> list[Mention]:
-        rows = _rows(sentence)
+        rows = _columns(sentence, slice(MEANING.start))
         terms = self._terms(sentence, rows, relevance)
         if not terms:
             return []
-        owned: list[list[Stretch]] = [[] for _ in terms]
-        leanings = [_leaning(rows[start:end], [1.0] * (end - start)) for start, end in terms]
-        for opinion in _opinions(sentence, rows, terms):
-            tone = _leaning(rows[slice(*opinion)], [1.0] * (opinion[1] - opinion[0]))
-            for at in _owners(sentence, rows, terms, leanings, opinion, tone):
-                if strongest([tone]) == strongest([leanings[at]]) or not _apart(sentence, terms[at], opinion):
-                    owned[at].append(opinion)
-        return [
-            _mention(sentence, term, opinions, leaning, term[0])
-            for term, opinions, leaning in zip(terms, owned, leanings, strict=True)
-        ]
+
+        def tone(words: Stretch) -> Leaning:
+            return _mean([row[POLARITY] for row in rows[slice(*words)]])
+
+        leanings = list(map(tone, terms))
+        tones = {words: tone(words) for words in _opinions(sentence, rows, terms)}
+        owned = share_out(sentence, terms, leanings, tones)
+        return [self._judge(sentence, *each) for each in zip(terms, leanings, owned, strict=True)]
 
     def implicit(self, sentence: Sentence, evidence: Sequence[float]) -> Mention:
-        rows = _rows(sentence)
         anchor = evidence.index(max(evidence))
-        leaning = _focused(rows, evidence)
         near = clause(clause_edges(sentence), anchor)
-        opinions = [
-            (start, end) for start, end in _opinions(sentence, rows, []) if start in near or end - 1 in near
-        ]
-        return _mention(sentence, None, opinions, leaning, anchor)
+        everywhere = _opinions(sentence, _columns(sentence, slice(MEANING.start)), [])
+        opinions = [(start, end) for start, end in everywhere if start in near or end - 1 in near]
+        return _mention(sentence, None, opinions, _focused(sentence, evidence), anchor)
 
     def in_context(self, sentence: Sentence, leaning: Leaning, evidence: Sequence[float]) -> Leaning:
-        around = _focused(_rows(sentence), evidence)
-        up, down, level = (own + _CONTEXT * (other - own) for own, other in zip(leaning, around, strict=True))
-        return up, down, level
+        return _blend(leaning, _focused(sentence, evidence), _CONTEXT)
 
 
-def _rows(sentence: Sentence) -> Rows:
+def _columns(sentence: Sentence, wanted: slice) -> Rows:
     assert sentence.encoding is not None
-    rows: Rows = sentence.encoding[:, : MEANING.start].tolist()
+    rows: Rows = sentence.encoding[:, wanted].tolist()
     return rows
+
+
+def _opinions(sentence: Sentence, rows: Rows, terms: list[Stretch]) -> list[Stretch]:
+    inside = {at for start, end in terms for at in range(start, end)}
+    runs: list[Stretch] = []
+    for at, row in enumerate(rows):
+        if row[OPINION] > 0.5 and at not in inside:
+            runs.append((runs.pop()[0] if runs and runs[-1][1] == at else at, at + 1))
+    opinions = []
+    for start, end in trimmed(sentence, runs):
+        two = run_together(sentence, terms, (start, end))
+        opinions += [(start, end - 1), (end - 1, end)] if two else [(start, end)]
+    return opinions
+
+
+def _as_taught(sentence: Sentence, term: Stretch, leaning: Leaning, opinions: list[Opinion]) -> Mention:
+    return _mention(sentence, term, [one.words for one in opinions], leaning, term[0])
+
+
+def _judged(sentence: Sentence, term: Stretch, leaning: Leaning, opinions: list[Opinion]) -> Mention:
+    turn = _turn(sentence, term, opinions)
+    words, tones = [one.words for one in opinions], [one.tone for one in opinions]
+    if opinions:
+        decided = turn < len(opinions) or any(one.plain for one in opinions)
+        leaning = _blend(leaning, _mean(tones[:turn]), 1 if decided else _TONE)
+    mention = _mention(sentence, term, words[:turn], leaning, term[0])
+    if turn < len(opinions):
+        mention.afterthought = _mention(sentence, None, words[turn:], _mean(tones[turn:]), term[0])
+    return mention
+
+
+def _turn(sentence: Sentence, term: Stretch, opinions: list[Opinion]) -> int:
+    """How many of a term's opinions come before a contrast that takes them back."""
+    for at in range(1, len(opinions)):
+        before, after = opinions[at - 1], opinions[at]
+        between = sentence.words[max(term[1], before.words[1]) : after.words[0]]
+        swing = before.tone[0] - before.tone[1] - after.tone[0] + after.tone[1]
+        if abs(swing) > _OPPOSED and not CONTRASTS.isdisjoint(between):
+            return at
+    return len(opinions)
 
 
 def _mention(
@@ -70,70 +106,20 @@ def _mention(
     return Mention(term, opinions, leaning, cues(sentence, scope))
 
 
-def _leaning(rows: Sequence[list[float]], weights: Sequence[float]) -> Leaning:
+def _focused(sentence: Sentence, evidence: Sequence[float]) -> Leaning:
+    best = max(evidence)
+    return _mean(_columns(sentence, POLARITY), [math.exp(_FOCUS * (value - best)) for value in evidence])
+
+
+def _blend(own: Leaning, other: Leaning, share: float) -> Leaning:
+    return _mean([own, other], [1 - share, share])
+
+
+def _mean(leanings: Sequence[Sequence[float]], weights: Sequence[float] | None = None) -> Leaning:
     positive = negative = neutral = 0.0
-    for row, weight in zip(rows, weights, strict=True):
-        up, down, level = row[POLARITY]
+    for (up, down, level), weight in zip(leanings, weights or repeat(1.0), strict=False):
         positive += weight * up
         negative += weight * down
         neutral += weight * level
     total = positive + negative + neutral
     return positive / total, negative / total, neutral / total
-
-
-def _focused(rows: Sequence[list[float]], evidence: Sequence[float]) -> Leaning:
-    best = max(evidence)
-    return _leaning(rows, [math.exp(_FOCUS * (value - best)) for value in evidence])
-
-
-def _opinions(sentence: Sentence, rows: Rows, terms: list[Stretch]) -> list[Stretch]:
-    inside = {at for start, end in terms for at in range(start, end)}
-    opinions: list[Stretch] = []
-    for at, row in enumerate(rows):
-        if row[OPINION] > 0.5 and at not in inside:
-            opinions.append((opinions.pop()[0] if opinions and opinions[-1][1] == at else at, at + 1))
-    return trimmed(sentence, opinions)
-
-
-def _apart(sentence: Sentence, term: Stretch, opinion: Stretch) -> bool:
-    """As in "Great pasta, but we waited an hour": past a contrast, and with a subject of its own."""
-    words = sentence.words
-    own = clause([0, *(at for at, word in enumerate(words) if word in CONTRASTS), len(words)], opinion[0])
-    subjects = {words[at] for at in own if sentence.relations[at].startswith("nsubj")}
-    return term[0] not in own and not subjects <= _POINTERS
-
-
-def _owners(
-    sentence: Sentence,
-    rows: Rows,
-    terms: list[Stretch],
-    leanings: list[Leaning],
-    opinion: Stretch,
-    tone: Leaning,
-) -> list[int]:
-    """The terms that an opinion is about: the nearest that leans its way, and any listed with that one."""
-    if len(terms) == 1:
-        return [0]
-    start, end = opinion
-
-    def distance(at: int) -> float:
-        first, last = terms[at]
-        between = sentence.words[last:start] if last <= start else sentence.words[end:first]
-        breaks = sum(word in (",", "and", "but", ";") for word in between)
-        discord = sum(abs(one - other) for one, other in zip(tone, leanings[at], strict=True))
-        verbs = sum(word in _LINKS for word in between) if last <= start else 0
-        return len(between) - 1.5 * verbs + 3 * breaks + 4 * discord
-
-    owners = [min(range(len(terms)), key=distance)]
-    # "The pasta and the wine were great" praises both, and so does "great pasta and wine".
-    step = -1 if terms[owners[0]][1] <= start else 1
-    while 0 <= (other := owners[-1] + step) < len(terms):
-        left, right = sorted((terms[owners[-1]], terms[other]))
-        beyond = terms[other][0] - 1 if step < 0 else terms[other][1]
-        has_its_own = 0 <= beyond < len(rows) and (
-            rows[beyond][OPINION] > 0.5 or sentence.words[beyond] in _LINKS
-        )
-        if has_its_own or not _JOINTS.issuperset(sentence.words[left[1] : right[0]]):
-            break
-        owners.append(other)
-    return owners

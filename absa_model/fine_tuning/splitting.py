@@ -37,6 +37,7 @@ def split(analyser: Analyser, texts: Iterable[str]) -> Iterator[Split]:
                 found = analyser.reader.mentions(sentence, level) or [
                     analyser.reader.implicit(sentence, level)
                 ]
+                found += [one.afterthought for one in found if one.afterthought]
                 mentions += [(before, mention) for mention in found]
                 before += len(level)
             yield Split([sentence.words for sentence in review.sentences], places, mentions)

@@ -56,16 +56,27 @@ def test_terms_and_opinions_belong_to_their_own_category(name):
     ]
 
 
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("Great pasta, but we waited an hour.", ["Great"]),
-        ("The pasta was tasty but cold.", ["tasty", "cold"]),
-    ],
-)
-def test_a_term_keeps_only_the_opinions_that_are_about_it(text, said):
-    pasta = load("restaurants").tag(text).aspects[0]
-    assert (pasta.term.text, [word.text for word in pasta.opinions]) == ("pasta", said)
+def said(labels, category):
+    own = (one for one in labels.aspects if one.category == category)
+    return [(one.term and one.term.text, [word.text for word in one.opinions], one.polarity) for one in own]
+
+
+def test_a_term_keeps_only_the_opinions_that_are_about_it():
+    labels = load("restaurants").tag("Great pasta, but we waited an hour.")
+    assert said(labels, "food") == [("pasta", ["Great"], "positive")]
+
+
+def test_an_opinion_that_takes_back_the_first_is_a_mention_of_its_own():
+    labels = load("restaurants").tag("The pasta was tasty but cold.")
+    assert said(labels, "food") == [("pasta", ["tasty"], "positive"), (None, ["cold"], "negative")]
+    assert verdicts(labels)["food"] == "mixed"
+
+
+def test_word_order_settles_a_run_of_statements():
+    labels = load("restaurants").tag("bread was fresh waiter was rude decor was lovely")
+    assert said(labels, "food") == [("bread", ["fresh"], "positive")]
+    assert said(labels, "service") == [("waiter", ["rude"], "negative")]
+    assert said(labels, "ambience") == [("decor", ["lovely"], "positive")]
 
 
 @both
@@ -85,6 +96,8 @@ def test_a_complaint_does_not_drown_the_praise_beside_it(name):
         ("It cost us a small fortune.", {"price": "negative"}),
         ("STALE BREAD AND A LAZY WAITRESS", {"food": "negative", "service": "negative"}),
         ("The fish was superb. Sadly the lamb was dry.", {"food": "mixed"}),
+        ("Great service but it was very noisy.", {"service": "positive", "ambience": "negative"}),
+        ("The soup was okay.", {"food": "neutral"}),
         ("We arrived on Thursday.", {}),
     ],
 )
