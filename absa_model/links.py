@@ -1,6 +1,10 @@
 """Follows the dependency parse from a term to the words that judge it."""
 
+from collections.abc import Iterator
+
 from absa_model.analysis import Sentence
+from absa_model.mentions import Stretch
+from absa_model.statements import plain_owner
 
 # These judge nothing.
 _PLAIN_ADJECTIVES = frozenset(
@@ -18,11 +22,25 @@ class Links:
             if head != token:
                 self._children[head].append(token)
 
-    def opinions(self, start: int, end: int) -> list[int]:
-        """The opinion words of the term between these tokens, in order."""
-        found: set[int] = set()
-        self._follow(start, end, found)
-        return sorted(found.difference(range(start, end)))
+    def opinions(self, terms: list[Stretch]) -> Iterator[list[int]]:
+        """Each term's opinion words, in order. One with a plain opinion of its own takes no other term's."""
+        plain = self._plain_owners(terms) if len(terms) > 1 else {}
+        for number, (start, end) in enumerate(terms):
+            found: set[int] = set()
+            self._follow(start, end, found)
+            if number in plain.values():
+                found = found.difference(plain).union(at for at, owner in plain.items() if owner == number)
+            yield sorted(found.difference(range(start, end)))
+
+    def _plain_owners(self, terms: list[Stretch]) -> dict[int, int]:
+        sentence = self._sentence
+        return {
+            at: owner
+            for at, tag in enumerate(sentence.tags)
+            if tag == "JJ"
+            and self._judges(at)
+            and (owner := plain_owner(sentence, terms, (at, at + 1))) is not None
+        }
 
     def _follow(self, start: int, end: int, found: set[int]) -> None:
         sentence = self._sentence

@@ -63,10 +63,8 @@ class Rules:
         if not terms:
             return []
         values, edges = valences(sentence), clause_edges(sentence)
-        links = Links(sentence, values)
         found = []
-        for start, end in terms:
-            linked = links.opinions(start, end)
+        for (start, end), linked in zip(terms, Links(sentence, values).opinions(terms), strict=True):
             # Another clause with a term of its own keeps its opinions, whatever the parse.
             if linked and len(edges) > 2:
                 others = {clause(edges, first) for first, _ in terms} - {clause(edges, start)}

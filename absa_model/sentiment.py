@@ -38,7 +38,7 @@ def negator(sentence: Sentence, at: int) -> int | None:
             # "not only good" and "could not be better" deny nothing.
             praise = words[before + 1] == "only" or (
                 words[before - 1] in ("could", "can")
-                and not {"better", "more", "enough"}.isdisjoint(words[at:])
+                and (sentence.tags[at] == "JJR" or not {"better", "more", "enough"}.isdisjoint(words[at:]))
             )
             return None if praise else before
     return None

@@ -72,8 +72,9 @@ def test_an_opinion_that_takes_back_the_first_is_a_mention_of_its_own():
     assert verdicts(labels)["food"] == "mixed"
 
 
-def test_word_order_settles_a_run_of_statements():
-    labels = load("restaurants").tag("bread was fresh waiter was rude decor was lovely")
+@both
+def test_word_order_settles_a_run_of_statements(name):
+    labels = load(name).tag("bread was fresh waiter was rude decor was lovely")
     assert said(labels, "food") == [("bread", ["fresh"], "positive")]
     assert said(labels, "service") == [("waiter", ["rude"], "negative")]
     assert said(labels, "ambience") == [("decor", ["lovely"], "positive")]
