@@ -101,12 +101,21 @@ def _trends(
     cells = (series * len(per_place) + places[verdicts["review"]])[scope[verdicts["review"]]]
     counts = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
     shown = [(at, each) for at, each in enumerate(POLARITIES) if selection.polarity in (None, each)]
+
+    def rise(name: str, complaints: Array) -> Rise | None:
+        if find_rise(complaints, per_place[1:-1]) is None:
+            return None
+        # Reviews that were labelled before the model had the category say nothing of its share.
+        able = scope & window.could_have(name)
+        among = Selection(name, "negative").listed(window, able), able
+        return find_rise(*(np.bincount(places[rows], minlength=len(per_place))[1:-1] for rows in among))
+
     trends = [
         Trend(
             name,
             totals={each: int(counts[code, at].sum()) for at, each in shown},
             bars={each: counts[code, at, 1:-1].tolist() for at, each in shown},
-            rise=find_rise(counts[code, _NEGATIVE, 1:-1], per_place[1:-1]),
+            rise=rise(name, counts[code, _NEGATIVE, 1:-1]),
         )
         for name, code in window.categories.items()
         if selection.category in ("", name) and counts[code].any()

@@ -45,7 +45,7 @@ def pairs_of(aspect: Aspect) -> Iterator[tuple[str, str]]:
 
 
 class Window:
-    """Hold `lock` around every use. Times are in milliseconds, and products, terms and pairs are hashes.
+    """Hold `lock` around every use. Times are milliseconds. Products, versions, terms and pairs are hashes.
 
     `verdicts` has a row for each category of a review, and `mentions` for each term and opinion pair; the
     `review` column of both is a row of `reviews`.
@@ -63,7 +63,13 @@ class Window:
     def _start(self) -> None:
         self.archive = Archive()
         self.reviews = Columns(
-            serial=np.int64, time=np.int64, arrived=np.int64, product=np.int64, size=np.int32, kept=np.bool_
+            serial=np.int64,
+            time=np.int64,
+            arrived=np.int64,
+            product=np.int64,
+            version=np.int64,
+            size=np.int32,
+            kept=np.bool_,
         )
         self.verdicts = Columns(review=np.int32, category=np.int16, polarity=np.int8)
         self.mentions = Columns(
@@ -75,6 +81,7 @@ class Window:
             repeat=np.bool_,  # The review has this pair and polarity under another category too.
         )
         self.categories: dict[str, int] = {}
+        self._first_given: dict[str, tuple[int, int]] = {}  # When each category was, and by which version.
         self.latest_model: Model | None = None
         self.unreadable = 0
         self.partial = False  # The topic has older reviews than these.
@@ -100,6 +107,7 @@ class Window:
                 gone += self.archive.add(self._serial, key, event.id, handle, record.value)
                 rows.append(self._row(event, record.timestamp, len(record.value)))
                 events.append(self._corrected(event, handle))
+                self._note_categories(event, record.timestamp)
                 self._serial += 1
         self.reviews.extend(rows)
         self._index(enumerate(events, first))
@@ -135,6 +143,19 @@ class Window:
         product = None if name is None else event.meta[name]
         return as_text(product).strip()[:_LONGEST_NAME]
 
+    def could_have(self, category: str) -> Array:
+        """Which reviews arrived since the first version that gave this category."""
+        _, version = self._first_given.get(category, (0, 0))
+        arrived = self.reviews["arrived"]
+        own = arrived[self.reviews["version"] == version]
+        return np.asarray(arrived >= (own.min() if len(own) else 0))
+
+    def _note_categories(self, event: LabelledEvent, arrived: int) -> None:
+        given = arrived, hash(event.model.version)
+        for name in (each.name for each in event.categories):
+            if name in self._first_given or len(self._first_given) < MOST_CATEGORIES:
+                self._first_given[name] = min(given, self._first_given.get(name, given))
+
     def _decode(self, value: bytes, arrived: int) -> LabelledEvent | None:
         try:
             event = decode_labelled(value)
@@ -154,7 +175,15 @@ class Window:
         written = round(moment.timestamp() * 1000) if moment else arrived
         # A review cannot be written after it is labelled, give or take a time zone.
         time = written if written <= arrived + _DAY_MS else arrived
-        return self._serial, time, arrived, hash(self.product_of(event)), size, True
+        return (
+            self._serial,
+            time,
+            arrived,
+            hash(self.product_of(event)),
+            hash(event.model.version),
+            size,
+            True,
+        )
 
     def _index(self, events: Iterable[tuple[int, LabelledEvent]]) -> None:
         verdicts: list[tuple[int, ...]] = []

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date, datetime
+from itertools import product
 
 import numpy as np
 import pytest
@@ -79,6 +80,17 @@ def test_it_says_what_went_wrong_since_when_and_where():
     assert (finding.rise.before, finding.rise.after) == (0, 0.4)
     assert found.complaints == [("waiter", "rude", 40), ("soup", "cold", 30)]
     assert (found.reviews, found.unhappy) == (300, 70)
+
+
+@pytest.mark.parametrize(("taught_on", "risen"), [(20, []), (5, ["delivery"])])
+def test_a_new_category_is_no_rise_unless_its_complaints_began_after_it_was_taught(taught_on, risen):
+    window, late = Window(1000), ("delivery", "negative", "parcel", "late")
+    for day, number in product(range(30), range(10)):
+        one = event(f"{day}-{number}", late if day >= 20 and number % 2 else GREAT_PASTA, day=day)
+        model = replace(one.model, version="taught" if day >= taught_on else "base")
+        window.take_events([record(replace(one, model=model), arrived=ARRIVED + day)])
+    window.take_feedback([feedback(event("0-0", GREAT_PASTA), ["delivery"])])
+    assert [finding.category for finding in summary(window).findings] == risen
 
 
 def test_steady_complaints_are_no_rise_however_busy_the_days():
