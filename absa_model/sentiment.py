@@ -16,7 +16,10 @@ NEGATORS = frozenset(
 )
 CONTRASTS = frozenset("but however although though yet whereas except ; despite".split())
 _PAUSES = frozenset(", . ; : ( ) ! ? and".split()) | CONTRASTS
+_DENIALS = {"but": "anything", "from": "far"}  # Of two words, by the second.
+_IN_A_WISH = frozenset("be been have 've a bit little lot much".split())
 _NEGATION_REACH = 4
+_MAY_DENY = NEGATORS | {*_DENIALS.values(), "could", "should"}
 _CLAUSES = frozenset({"conj", "ccomp", "parataxis"})
 _NO_OPINION = frozenset({("like", "IN"), ("pretty", "RB"), ("well", "UH"), ("please", "UH")})
 _EMPTY = frozenset("be 's the a an and of to it this that , . - very really so".split())
@@ -32,15 +35,27 @@ def negator(sentence: Sentence, at: int) -> int | None:
     """The place of the word that denies this one, if any does."""
     words = sentence.words
     for before in range(at - 1, max(at - _NEGATION_REACH, 0) - 1, -1):
+        if words[before] in _DENIALS and before and words[before - 1] == _DENIALS[words[before]]:
+            return before - 1
         if words[before] in _PAUSES:
             break
         if words[before] in NEGATORS:
             # "not only good" and "could not be better" deny nothing.
             praise = words[before + 1] == "only" or (
                 words[before - 1] in ("could", "can")
-                and (sentence.tags[at] == "JJR" or not {"better", "more", "enough"}.isdisjoint(words[at:]))
+                and (
+                    sentence.tags[at] == "JJR" or not {"better", "more", "enough"}.isdisjoint(words[before:])
+                )
             )
             return None if praise else before
+    return _wish(sentence, at) if sentence.tags[at] in ("JJR", "RBR") else None
+
+
+def _wish(sentence: Sentence, comparative: int) -> int | None:
+    """What "could have been better" is not good."""
+    for before in reversed(range(comparative)):
+        if sentence.words[before] not in _IN_A_WISH:
+            return before if sentence.words[before] in ("could", "should") else None
     return None
 
 
@@ -73,7 +88,7 @@ def vader_leaning(total: float) -> Leaning:
 def cues(sentence: Sentence, tokens: Iterable[int], kind: str = "") -> list[int]:
     """Keys for those of the words that can carry an opinion. A denied word has a key of its own."""
     lemmas = sentence.lemmas
-    if NEGATORS.isdisjoint(sentence.words):
+    if _MAY_DENY.isdisjoint(sentence.words):
         names = [kind + lemmas[at] for at in tokens if lemmas[at] not in _EMPTY]
     else:
         names = [
