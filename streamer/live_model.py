@@ -77,12 +77,13 @@ class LiveModel:
                 f"Redis was seeded with the model {seeded.name} for this group, not {self.base.name}. Run "
                 "with that --model, install the new one with `absa model publish`, or choose another --group."
             )
-        log.warning(
-            "Redis was seeded with another version of this model; a live version there takes precedence",
-            name=seeded.name,
-            seeded=seeded.version,
-            ours=self.base.version,
-        )
+        if not self._store.holds(self.base.version):  # It does once a learner has taken the upgrade up.
+            log.warning(
+                "Redis was seeded with another version of this model; a live version there takes precedence",
+                name=seeded.name,
+                seeded=seeded.version,
+                ours=self.base.version,
+            )
 
     def _live_name(self) -> str | None:
         if version := self._store.live_version():

@@ -11,6 +11,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from msgspec import structs
 from prometheus_client import REGISTRY
+from structlog.testing import capture_logs
 
 from absa_model import Tagger
 from absa_model.errors import ModelError
@@ -116,6 +117,20 @@ def test_another_model_than_the_seeded_one_is_refused_until_it_is_published(stor
         LiveModel(other, store)
     store.publish(other.matrix)
     assert LiveModel(other, store).tagger.name == "cafes"
+
+
+def test_an_upgraded_model_is_reported_until_redis_has_it(store, base):
+    LiveModel(base, store)
+    upgraded = base.with_matrix(structs.replace(base.matrix, corrected={1: {}}))
+
+    def warnings():
+        with capture_logs() as logs:
+            LiveModel(upgraded, store)
+        return [one["seeded"] for one in logs if one["log_level"] == "warning"]
+
+    assert warnings() == [base.version]
+    store.publish(upgraded.matrix)
+    assert warnings() == []
 
 
 def test_redis_may_be_down_at_the_start_and_come_later(settings, base, renamed, tmp_path):
