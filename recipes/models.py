@@ -15,6 +15,7 @@ from recipes import corpora
 from recipes.alignment import align
 from recipes.domains import roast_category
 from recipes.restaurants import restaurant_examples, restaurant_test
+from recipes.short_reviews import short_reviews
 
 DOMAINS = ["restaurants", "hotels", "phones", "courses"]
 # These two keep eight models well inside the wheel.
@@ -28,7 +29,8 @@ _CREDIT = {
         "Apache-2.0; learned from data under Apache-2.0 (MAMS, ROAST) and CC BY 4.0 (CEBaB)",
     ),
     "roast": (
-        "ROAST {domain} (Chebolu et al., 2024), with its categories merged",
+        "ROAST {domain} (Chebolu et al., 2024), with its categories merged, "
+        "and model-labelled short reviews made for this project",
         "Apache-2.0; learned from data under Apache-2.0 (MAMS, ROAST) and CC BY 4.0 (CEBaB)",
     ),
 }
@@ -60,10 +62,11 @@ def build(data: Path, domain: str) -> Iterator[Tagger]:
     else:
         training, development = (list(roast_sentences(data, domain, split)) for split in ("train", "dev"))
     random.Random(0).shuffle(development)
+    short = short_reviews(data, domain)
     for name, preset in ((domain, "accurate"), (f"{domain}-fast", "fast")):
         yield train(
-            training + development[_CALIBRATION:],
-            calibrate_on=development[:_CALIBRATION],
+            training + development[_CALIBRATION:] + short[::2],
+            calibrate_on=development[:_CALIBRATION] + short[1::2],
             preset=preset,
             name=name,
             most_features=_MOST_FEATURES,

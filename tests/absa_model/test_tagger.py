@@ -43,6 +43,27 @@ def test_each_domain_tells_praise_from_complaint(domain, twin, text, liked, disl
     assert (found[liked], found[disliked]) == ("positive", "negative")
 
 
+@pytest.mark.parametrize("name", shipped.shipped_names())
+def test_a_review_of_a_word_or_two_is_a_general_verdict(name):
+    for text, polarity in [("Good", "positive"), ("Superb!", "positive"), ("very bad", "negative")]:
+        assert verdicts(load(name).tag(text)) == {"miscellaneous": polarity}
+
+
+@both
+@pytest.mark.parametrize(
+    ("text", "polarity"),
+    [
+        ("The staff were anything but polite.", "negative"),
+        ("The service was far from great.", "negative"),
+        ("The service could be a lot better.", "negative"),
+        ("The service could not be better.", "positive"),
+        ("I can't say enough nice things about the staff.", "positive"),
+    ],
+)
+def test_denial_without_not_and_praise_with_it(name, text, polarity):
+    assert verdicts(load(name).tag(text))["service"] == polarity
+
+
 @both
 def test_terms_and_opinions_belong_to_their_own_category(name):
     labels = load(name).tag("The lasagna was delicious but the manager was rude.")
