@@ -45,7 +45,9 @@ def probabilities(summary: Floats, coefficients: Floats) -> Floats:
     return _logistic(np.einsum("nkf,kf->nk", summary, coefficients))
 
 
-def calibrate(summary: Floats, labels: NDArray[np.bool_], known: NDArray[np.bool_]) -> Floats:
+def calibrate(
+    summary: Floats, labels: NDArray[np.bool_], known: NDArray[np.bool_], least_penalties: Floats
+) -> Floats:
     """Fit a row of coefficients per category, on the pairs of example and category that are `known`.
 
     Each row is drawn towards one that all categories share, so that a few examples are enough for a new one.
@@ -53,9 +55,11 @@ def calibrate(summary: Floats, labels: NDArray[np.bool_], known: NDArray[np.bool
     width = summary.shape[2]
     step = max(1, int(known.sum()) // 50_000) | 1
     flat, flat_labels = summary[known][::step], labels[known][::step]
-    shared = _fit(flat, flat_labels, np.zeros(width), np.full(width, _SHARED_PENALTY))
-    penalty = np.append(np.full(width - 1, _OWN_PENALTY), 0.3)  # The intercept is nearly free.
-    rows = [_fit(summary[use, at], labels[use, at], shared, penalty) for at, use in enumerate(known.T)]
+    shared = _fit(flat, flat_labels, np.zeros(width), np.full(width, max(_SHARED_PENALTY, *least_penalties)))
+    rows = []
+    for at, (use, least) in enumerate(zip(known.T, least_penalties, strict=True)):
+        penalty = np.append(np.full(width - 1, max(_OWN_PENALTY, least)), 0.3)  # A nearly free intercept.
+        rows.append(_fit(summary[use, at], labels[use, at], shared, penalty))
     return np.array(rows)
 
 

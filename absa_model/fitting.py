@@ -84,7 +84,9 @@ def fit(
             known[: len(base.sample), at] = _plainly_absent(
                 summary[:, at, 0], labels[:, at], len(base.sample)
             )
-        coefficients = calibrate(summary, labels, known)
+        penalties = np.full(len(categories), preset.least_penalty)
+        penalties[new] = 0  # The encoder was not taught these, so they need weights unlike the others'.
+        coefficients = calibrate(summary, labels, known, penalties)
         # Only feedback can name a new category, so the sample makes it seem rarer than it is.
         coefficients[new, -1] += np.log(weight)
 

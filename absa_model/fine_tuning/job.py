@@ -30,6 +30,8 @@ from absa_model.training import require_trainable, train
 _BATCH_WORDS = 260
 _STEPS = 1000  # About; a small set is shown more often than a large one.
 _GENERAL_DIMENSIONS = 64
+# Only the few examples that the encoder never saw can calibrate it, and they are easily overfitted.
+_SETTINGS = replace(PRESETS["accurate"], least_penalty=20.0)
 
 
 def run(
@@ -51,7 +53,7 @@ def run(
 
     random.Random(seed).shuffle(examples)
     held = max(len(examples) // 12, min(len(examples) // 4, 100))
-    analyser = Analyser(PRESETS["accurate"], pipeline or shipped.PIPELINE, shipped.ENCODER)
+    analyser = Analyser(_SETTINGS, pipeline or shipped.PIPELINE, shipped.ENCODER)
     lessons = list(_lessons(analyser, examples[held:], concepts))
     words = sum(lesson.size for lesson in lessons)
     teach(
@@ -71,6 +73,7 @@ def run(
     export(network, network.pieces, folder)
     tagger = train(
         examples[held:],
+        settings=_SETTINGS,
         name=name,
         progress=progress,
         pipeline=pipeline,

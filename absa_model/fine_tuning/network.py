@@ -25,7 +25,9 @@ _WINDOW = 128
 
 
 def half_precision() -> torch.autocast:
-    return torch.autocast("cuda", torch.bfloat16, enabled=DEVICE.type == "cuda")
+    """Only where the hardware has it: a CPU that emulates it is slower than in full precision."""
+    native = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
 
 
 def word_pieces(base: str, concepts: Sequence[str]) -> WordPieces:

@@ -32,6 +32,8 @@ _POLARITIES: dict[str, list[float]] = {
 _HEAD_RATE = 1e-3
 # Without a price on each word that shows a concept, all the words of a sentence would show it.
 _SPARSITY = 0.1
+# People disagree over a user's categories, and a network that is taught to be sure of them learns the noise.
+_EMPHASIS, _DOUBT = 2.0, 0.05
 
 
 def teach(
@@ -54,7 +56,7 @@ def teach(
     optimiser = torch.optim.AdamW(groups, fused=True)
     schedule = get_linear_schedule_with_warmup(optimiser, len(plan) // 12, len(plan))  # type: ignore[no-untyped-call]
     for step, batch in enumerate(plan, 1):
-        lesson_loss(network, network.pieces, batch).backward()  # type: ignore[no-untyped-call]
+        lesson_loss(network, network.pieces, batch, _EMPHASIS, _DOUBT).backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()
@@ -64,9 +66,16 @@ def teach(
     network.eval()
 
 
-def lesson_loss(network: torch.nn.Module, pieces: WordPieces, batch: Sequence[Lesson]) -> Tensor:
+def lesson_loss(
+    network: torch.nn.Module,
+    pieces: WordPieces,
+    batch: Sequence[Lesson],
+    emphasis: float = 1,
+    doubt: float = 0,
+) -> Tensor:
+    """`emphasis` weighs the concepts against all else, and `doubt` draws their labels from 0 and 1."""
     logits, real = by_word(network, pieces, [lesson.sentences for lesson in batch])
-    return _loss(logits, real, _targets(batch, pieces.layout.concepts))
+    return _loss(logits, real, _targets(batch, pieces.layout.concepts), emphasis, doubt)
 
 
 def shuffled_batches(lessons: Sequence[Lesson], words: int, rng: random.Random) -> Iterator[list[Lesson]]:
@@ -122,13 +131,13 @@ def _targets(batch: Sequence[Lesson], concepts: list[str]) -> dict[str, Tensor]:
     return {name: torch.from_numpy(array).to(DEVICE) for name, array in arrays.items()}
 
 
-def _loss(logits: Tensor, real: Tensor, targets: dict[str, Tensor]) -> Tensor:
+def _loss(logits: Tensor, real: Tensor, targets: dict[str, Tensor], emphasis: float, doubt: float) -> Tensor:
     concepts = targets["presence"].shape[1]
     presence, polarity = by_concept(logits, real, concepts)
     own = logits[..., FIRST_CONCEPT : FIRST_CONCEPT + concepts]
     likeliest = own.masked_fill(~targets["candidates"], -1e4).amax(dim=-1)
     total = (
-        _binary(presence, targets["presence"])
+        _binary(presence, targets["presence"], doubt) * emphasis
         - (targets["polarity"] * polarity.log_softmax(-1)).sum()
         - (targets["word_polarity"] * logits[..., POLARITY].log_softmax(-1)).sum() / 2
         + functional.cross_entropy(logits[..., TAGS].transpose(1, 2), targets["tags"], reduction="sum") / 2
@@ -139,6 +148,7 @@ def _loss(logits: Tensor, real: Tensor, targets: dict[str, Tensor]) -> Tensor:
     return total / real.sum() * 16
 
 
-def _binary(logits: Tensor, targets: Tensor) -> Tensor:
+def _binary(logits: Tensor, targets: Tensor, doubt: float = 0) -> Tensor:
     known = (targets != _UNKNOWN).float()
-    return functional.binary_cross_entropy_with_logits(logits, targets * known, known, reduction="sum")
+    chances = (targets * known).clamp(doubt, 1 - doubt)
+    return functional.binary_cross_entropy_with_logits(logits, chances, known, reduction="sum")

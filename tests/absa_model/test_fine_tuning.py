@@ -4,6 +4,7 @@ from absa_model import Example, Tagger, shipped
 from absa_model.errors import ModelError
 from absa_model.example import Term
 from absa_model.fine_tuning import fine_tune
+from absa_model.fitting import Knowledge
 from tests import gadgets
 
 pytestmark = pytest.mark.heavy
@@ -31,10 +32,13 @@ def test_a_fine_tuned_model_follows_its_term_labels_and_opens_from_its_folder(tm
     base = tiny_base(tmp_path / "base")
     fine_tune(examples, base=base, progress=lambda stage, *_: stages.add(stage)).save(tmp_path / "model")
 
-    labels = Tagger.load(tmp_path / "model").tag("The lens is terrible.")
+    tagger = Tagger.load(tmp_path / "model")
+    labels = tagger.tag("The lens is terrible.")
     assert [(one.name, one.polarity) for one in labels.categories] == [("camera", "negative")]
     assert [one.term.text for one in labels.aspects if one.term] == ["terrible"]
     assert "Fine-tuning the encoder" in stages
+    # A learner starts from the folder alone, and must calibrate as training did.
+    assert tagger.model.refit(Knowledge()).matrix.version == tagger.version
 
 
 def test_a_missing_base_is_one_clear_error(tmp_path):
