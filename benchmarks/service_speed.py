@@ -30,6 +30,7 @@ from tests.services import Worker, absa, fresh_settings, wait_for
 SECONDS = 15  # About how much work each measurement is given.
 WARM_UP = 1000  # Enough for the learner's first refresh, which has one-time costs.
 LONE_REVIEWS = 20
+ROUNDS = 4  # A shared machine's speed wanders by more than the service costs.
 
 
 class Bench:
@@ -106,13 +107,22 @@ class Bench:
             sender.join()
         return waits
 
-    def measure(self):
-        count = len(self.texts)
+    def round(self):
+        """Seconds in process, through Kafka, and of the worker's CPU; then the latencies at half load."""
+        self.tagger = Tagger.load(self.model)  # As new to these texts as the worker is.
+        self.in_process(self.warm_up)
         with self.service() as (settings, workers):
             alone = self.in_process(self.texts)
-            one, cpu = self.label(settings, workers, self.texts)
-            half = count / one / 2
-            loaded = self.latencies(settings, self.spare[: int(half * 2 * SECONDS)], half)
+            wall, cpu = self.label(settings, workers, self.texts)
+            half = len(self.texts) / wall / 2
+            return (alone, wall, cpu), self.latencies(settings, self.spare[: int(half * SECONDS)], half)
+
+    def measure(self):
+        count = len(self.texts)
+        seconds, waits = zip(*(self.round() for _ in range(ROUNDS)), strict=True)
+        alone, one, cpu = map(statistics.mean, zip(*seconds, strict=True))
+        loaded = [wait for own in waits for wait in own]
+        with self.service() as (settings, workers):
             lone = self.latencies(settings, self.spare[-LONE_REVIEWS:], 2.3)
             time.sleep(settings.refresh_seconds)  # The learner finishes with those reviews.
             before = _cpu(workers)
@@ -130,6 +140,7 @@ class Bench:
             "in_process_reviews_per_cpu_second": round(count / alone),
             "kafka_to_kafka_reviews_per_cpu_second": round(count / cpu),
             "share_of_in_process": round(alone / cpu, 3),
+            "share_in_each_round": [round(own / served, 3) for own, _, served in seconds],
             "one_worker_reviews_per_second": round(count / one),
             "two_workers_against_one": round(2 * one / two, 2),
             "broker_cores_with_two_workers": round(broker / two, 2),
