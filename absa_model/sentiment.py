@@ -17,9 +17,10 @@ NEGATORS = frozenset(
 CONTRASTS = frozenset("but however although though yet whereas except ; despite".split())
 _PAUSES = frozenset(", . ; : ( ) ! ? and".split()) | CONTRASTS
 _DENIALS = {"but": "anything", "from": "far"}  # Of two words, by the second.
+_WISHES = frozenset({"could", "should"})
 _IN_A_WISH = frozenset("be been have 've a bit little lot much".split())
 _NEGATION_REACH = 4
-_MAY_DENY = NEGATORS | {*_DENIALS.values(), "could", "should"}
+_MAY_DENY = NEGATORS.union(_DENIALS.values(), _WISHES)
 _CLAUSES = frozenset({"conj", "ccomp", "parataxis"})
 _NO_OPINION = frozenset({("like", "IN"), ("pretty", "RB"), ("well", "UH"), ("please", "UH")})
 _EMPTY = frozenset("be 's the a an and of to it this that , . - very really so".split())
@@ -55,7 +56,7 @@ def _wish(sentence: Sentence, comparative: int) -> int | None:
     """What "could have been better" is not good."""
     for before in reversed(range(comparative)):
         if sentence.words[before] not in _IN_A_WISH:
-            return before if sentence.words[before] in ("could", "should") else None
+            return before if sentence.words[before] in _WISHES else None
     return None
 
 
