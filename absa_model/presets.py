@@ -18,10 +18,10 @@ class Preset(Struct, frozen=True):
     families: tuple[str, ...]  # Counted features, from `features.FAMILIES`.
     semantic: bool = False  # The encoder gives vectors, terms, opinions and polarity, not the rules.
     terms: str = "nouns"  # Where the rules look for terms, from `rules.EXTRACTORS`.
-    least_penalty: float = 0.0  # On the calibration's weights, for a model that has few examples to fit them.
     # With either of these, a published method gives each text one category. See `absa_model.published`.
     selection: Selection | None = None
     dense: bool = False
+    least_penalty: float = 0.0  # On the calibration's weights, for a model that has few examples to fit them.
 
     @property
     def deciding_families(self) -> tuple[str, ...]:
